@@ -1,0 +1,4 @@
+/** Set by scripts/build.ts. */
+declare const VERSION: string;
+/** Changes with the source, and so retires every cache. */
+declare const BUILD_ID: string;

@@ -1,0 +1,47 @@
+export interface Located {
+  value: string;
+  line: number;
+}
+
+export interface Finding {
+  level: "FAIL" | "WARN" | "INFO";
+  code: string;
+  message: string;
+  fix: string;
+  file: string;
+  line: number;
+}
+
+/** What a plan file says, whichever layout it is written in. */
+export interface Contents {
+  title: string;
+  persona?: Located;
+  dependsOn: Located[];
+  files: Located[];
+  requirements: string[];
+  context: Located[];
+  /** Shell commands. */
+  checks: Located[];
+  /** Checks that only a person can make. */
+  questions: string[];
+  criteria: Located[];
+}
+
+export interface Plan extends Contents {
+  id: string;
+  file: string;
+  /** Folders that its checks work in, and absolute paths that they name. */
+  visits: Located[];
+  /** What is wrong with the file, seen on its own. */
+  findings: Finding[];
+}
+
+export const values = (items: Located[]) => items.map((item) => item.value);
+
+export const finding = (
+  level: Finding["level"],
+  code: string,
+  { file, line }: { file: string; line: number },
+  message: string,
+  fix: string,
+): Finding => ({ level, code, message, fix, file, line });

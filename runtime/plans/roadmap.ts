@@ -1,0 +1,58 @@
+import { phaseNamed } from "./ids";
+import { sections } from "./spans";
+
+export interface Requirement {
+  id: string;
+  text: string;
+  /** The phase that it is given to, or a word such as "later". */
+  phase?: string;
+  file: string;
+  line: number;
+}
+
+export interface RoadmapPhase {
+  id: string;
+  title: string;
+  text: string;
+  requirements: string[];
+  /** It has an `Open:` line: choices that someone must settle before planning. */
+  hasOpenChoices: boolean;
+}
+
+const ID = /\b[A-Z][A-Z0-9]*(?:-[A-Z]+)*-\d+\b/gi;
+const PHASE_HEADING = /^\W*phase\s+(\d+(?:\.\d+)*[a-z]?)\b[\s:.–—-]*(.*)/i;
+
+/** Table rows that start with an id, and GSD's `- [ ] **AUTH-01**: text` items. */
+export function readRequirements(text: string, file: string): Requirement[] {
+  const found = new Map<string, Requirement>();
+  let phaseColumn = -1;
+  text.split("\n").forEach((row, index) => {
+    const item = /^\s*[-*] (?:\[.\] )?\*\*(\S+?):?\*\*:?\s*(.*)/.exec(row);
+    const cells = item?.slice(1) ?? row.trim().replace(/^\|/, "").split(/(?<!\\)\|/).map((cell) => cell.trim());
+    const id = cells[0]?.replace(/[*`]/g, "").toUpperCase() ?? "";
+    if (cells.length < 2) return;
+    if (id.match(ID)?.[0] !== id) {
+      if (/^\w/.test(id)) phaseColumn = cells.findIndex((cell) => /^\W*phase\W*$/i.test(cell));
+      return;
+    }
+    const given = item ? undefined : cells[phaseColumn]?.replace(/^[-–—?]$/, "");
+    const earlier = found.get(id) ?? { id, text: cells[phaseColumn === 1 && !item ? 2 : 1] ?? "", file, line: index + 1 };
+    found.set(id, given ? { ...earlier, phase: phaseNamed(given.split(",").at(-1)?.trim() ?? "") ?? given } : earlier);
+  });
+  return [...found.values()];
+}
+
+/** The sections headed `Phase N: title`. */
+export function readRoadmap(text: string): RoadmapPhase[] {
+  return sections({ value: text, line: 1 }, PHASE_HEADING).map(({ heading, value }) => {
+    const [, number = "", title = ""] = PHASE_HEADING.exec(heading) ?? [];
+    const labelled = (label: string) => new RegExp(`^[-* ]*${label}\\**:\\** *(.*)`, "im").exec(value)?.[1];
+    return {
+      id: phaseNamed(number) ?? number,
+      title,
+      text: value.trim(),
+      requirements: labelled("requirements")?.toUpperCase().match(ID) ?? [],
+      hasOpenChoices: !/^(none|nothing|-)\W*$/i.test(labelled("open") ?? "none"),
+    };
+  });
+}

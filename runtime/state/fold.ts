@@ -1,0 +1,142 @@
+import type { AuditEvent, Failure, Landing, Mode, NamedFailures, Stop, Verification, Work } from "../generated/event";
+
+export const SKIP_GATE = "verify_skipped_by_user";
+
+export interface Attempt {
+  number: number;
+  branch: string;
+  slot: string;
+  /** The user's branch when the work began. */
+  origin: string;
+  /** What the work is compared with: `origin`, or the merge that a debugger started from. */
+  base: string;
+}
+
+export interface PlanRecord {
+  status: "pending" | "running" | "waiting" | "passed" | "failed" | "skipped";
+  attempts: number;
+  /** The latest attempt, while its work is still to be built on. */
+  attempt?: Attempt;
+  resume?: { mode: Mode; onto?: string };
+  work?: Work;
+  failure?: Failure;
+  confirmed?: boolean;
+  notes: { kind: string; text: string }[];
+}
+
+export interface PhaseRecord {
+  baseline?: boolean;
+  stop?: Stop;
+  /** Why the last step could not be taken, if nothing has happened since. */
+  blocked?: string;
+  replan?: boolean;
+  /** A landing that was announced and is not yet known to have happened. */
+  landing?: Landing;
+  verification?: Verification;
+}
+
+/** What this checkout's log says. Whether a plan is complete is not here: only git's HEAD can say that. */
+export interface State {
+  phases: Record<string, PhaseRecord>;
+  plans: Record<string, PlanRecord>;
+  accepted: NamedFailures;
+  /** Landings with no sealed file, because git ignores .planning/. */
+  unsealed: Landing[];
+  sealedThrough?: string;
+  notes: string[];
+  recent: AuditEvent[];
+}
+
+export const emptyState = (): State => ({ phases: {}, plans: {}, accepted: {}, unsealed: [], notes: [], recent: [] });
+
+export const planRecord = (state: State, id: string): PlanRecord =>
+  state.plans[id] ?? { status: "pending", attempts: 0, notes: [] };
+
+const last = <T>(items: T[], item: T, most: number) => [...items.slice(1 - most), item];
+
+function foldPlan(plan: PlanRecord, event: AuditEvent): PlanRecord {
+  const current = "attempt" in event && event.attempt === plan.attempt?.number;
+  switch (event.event) {
+    case "task_started": {
+      const { attempt: number, branch, slot, origin, base } = event;
+      if (number <= plan.attempts) return plan;
+      return { ...plan, status: "running", attempts: number, attempt: { number, branch, slot, origin, base }, confirmed: undefined };
+    }
+    case "task_passed":
+      if (!current || plan.status !== "running") return plan;
+      return { ...plan, status: event.questions.length ? "waiting" : "passed", work: event.work, failure: undefined };
+    case "task_confirmed":
+      return current && plan.status === "waiting" ? { ...plan, status: "passed", confirmed: true } : plan;
+    case "task_failed":
+      if (!current || (plan.status !== "running" && plan.status !== "waiting")) return plan;
+      return { ...plan, status: "failed", work: event.work, failure: event.failure };
+    case "quality_gate_failed":
+      return event.gate === SKIP_GATE ? { ...plan, status: "skipped" } : plan;
+    case "task_reopened":
+      return { ...plan, status: "pending", resume: { mode: event.mode, onto: event.onto }, failure: event.failure ?? plan.failure };
+    case "task_completed":
+      // Should its landing be reverted, the plan starts afresh.
+      return { status: "pending", attempts: plan.attempts, work: plan.work, notes: plan.notes };
+    case "note_added":
+      return { ...plan, notes: last(plan.notes, { kind: event.kind, text: event.text }, 12) };
+    default:
+      return plan;
+  }
+}
+
+function foldPhase(phase: PhaseRecord, event: AuditEvent): PhaseRecord {
+  switch (event.event) {
+    case "phase_approved":
+      return { ...phase, baseline: undefined, replan: undefined, stop: undefined };
+    case "baseline_passed":
+      return { ...phase, baseline: true, stop: undefined };
+    case "phase_stopped":
+      return { ...phase, stop: event.stop };
+    case "phase_blocked":
+      return { ...phase, blocked: event.reason };
+    case "phase_resumed":
+      return { ...phase, stop: undefined };
+    case "phase_aborted":
+      return { ...phase, stop: undefined, replan: event.replan };
+    case "wave_landing":
+      return { ...phase, landing: event.landing };
+    case "wave_landed":
+      return { ...phase, landing: undefined };
+    case "phase_verified":
+      return { ...phase, verification: event.verification };
+    default:
+      return phase;
+  }
+}
+
+/** Applies one event to `state`, in place: a log may hold 100,000 of them. */
+export function fold(state: State, event: AuditEvent): State {
+  state.recent = last(state.recent, event, 8);
+  if ("plan" in event && event.plan) state.plans[event.plan] = foldPlan(planRecord(state, event.plan), event);
+  if (event.phase !== undefined) state.phases[event.phase] = foldPhase({ ...state.phases[event.phase], blocked: undefined }, event);
+  if ("through" in event && event.through) state.sealedThrough = event.through;
+  switch (event.event) {
+    case "note_added":
+      if (!event.plan && event.kind === "note") state.notes = last(state.notes, event.text, 10);
+      break;
+    case "failures_accepted":
+      state.accepted = { ...state.accepted, ...event.failures };
+      break;
+    case "wave_landed":
+      // An accepted failure that has been mended may not come back unnoticed.
+      state.accepted = event.failing;
+      break;
+    case "wave_landing":
+      if (!event.landing.seal) state.unsealed.push(event.landing);
+      break;
+    case "phase_aborted":
+      for (const [id, plan] of Object.entries(state.plans)) {
+        if (!id.startsWith(`${event.phase}-`) || !plan.attempt || plan.status === "skipped") continue;
+        state.plans[id] = event.replan
+          ? { status: "pending", attempts: plan.attempts, notes: plan.notes }
+          : { ...plan, status: "pending", resume: { mode: plan.status === "passed" ? "judge" : "work" } };
+      }
+      break;
+  }
+  return state;
+}

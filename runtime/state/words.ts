@@ -1,0 +1,27 @@
+export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
+export function listed(items: readonly string[], most = 8): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+export const bullets = (items: readonly string[]) =>
+  items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`).join("\n");
+
+export const indent = (text: string) => text.replace(/^(?=.)/gm, "  ");
+
+export const paragraphs = (...parts: (string | false | 0 | undefined)[]) => parts.filter(Boolean).join("\n\n");
+
+/** Text that can neither break a line nor move a terminal's cursor. */
+export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ⏎ ").replace(/[\p{Cc}\p{Cf}]/gu, "�");
+
+export const clipped = (text: string, most: number) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+/** A Markdown code block that `text` cannot close. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
+export const shellQuoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;

@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build, type Plugin } from "esbuild";
+import { generate } from "./generate";
+
+/** Libraries that most calls do not need. Each is a file of its own, so that Node does not even parse it. */
+const LIBRARIES = {
+  yaml: "yaml",
+  unbash: "unbash",
+  "jsonc-parser": "jsonc-parser",
+  "proper-lockfile": "proper-lockfile",
+};
+
+const siblings: Plugin = {
+  name: "siblings",
+  setup(bundler) {
+    bundler.onResolve({ filter: new RegExp(`^(${Object.keys(LIBRARIES).join("|")})$`) }, ({ path, kind }) =>
+      kind === "entry-point" ? undefined : { path: `./${path}.cjs`, external: true },
+    );
+  },
+};
+
+/** The licences of the packages that ended up in the bundles. */
+function notices(inputs: string[]): string {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  const texts = [...folders].sort().map((folder) => {
+    const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    return `${name}\n\n${file ? readFileSync(`${folder}/${file}`, "utf8") : license}`;
+  });
+  return [`mindforge\n\n${readFileSync("LICENSE", "utf8")}`, ...texts].join("\n----\n\n");
+}
+
+async function main() {
+  await generate("runtime/generated");
+  rmSync("dist", { recursive: true, force: true });
+  const sources = readdirSync("runtime", { recursive: true, encoding: "utf8" }).filter((file) => /\.[tj]s$/.test(file));
+  const id = createHash("sha256");
+  for (const file of sources.sort()) id.update(readFileSync(`runtime/${file}`));
+
+  const { metafile } = await build({
+    entryPoints: { mindforge: "runtime/cli.ts", hook: "runtime/hook.ts", runtime: "runtime/main.ts", ...LIBRARIES },
+    outdir: "dist/bin",
+    outExtension: { ".js": ".cjs" },
+    bundle: true,
+    minify: true,
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    metafile: true,
+    plugins: [siblings],
+    // The bundles are committed to users' repos, where their linters would find them.
+    banner: { js: "/* eslint-disable */\n// @ts-nocheck" },
+    define: {
+      VERSION: JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version),
+      BUILD_ID: JSON.stringify(id.digest("hex").slice(0, 12)),
+    },
+    logLevel: "warning",
+  });
+  writeFileSync("dist/bin/LICENSES.txt", notices(Object.keys(metafile.inputs)));
+  cpSync("scripts/mindforge.sh", "dist/bin/mindforge");
+  for (const folder of ["agents", "commands", "engine", "personas"]) {
+    cpSync(folder, `dist/pack/${folder}`, { recursive: true });
+  }
+}
+
+main();

@@ -1,0 +1,67 @@
+import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const claude = join(
+  dirname(require.resolve(`@anthropic-ai/claude-code-${process.platform}-${process.arch}/package.json`)),
+  "claude",
+);
+
+export const clientEnv = (repo, model) => ({
+  PATH: `${dirname(claude)}:${process.env.PATH}`,
+  HOME: repo.home,
+  ANTHROPIC_API_KEY: "dummy",
+  ANTHROPIC_BASE_URL: model.url,
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+});
+
+/**
+ * A live session of the real client under default permissions. `person` answers each permission
+ * prompt with true or false.
+ */
+export function openSession(repo, model, { person = () => true, args = [] } = {}) {
+  const trusted = { projects: { [repo.dir]: { hasTrustDialogAccepted: true } } };
+  writeFileSync(join(repo.home, ".claude.json"), JSON.stringify(trusted));
+  const stream = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+  const permissions = ["--permission-mode", "default", "--permission-prompt-tool", "stdio"];
+  const child = spawn(claude, ["-p", ...stream, ...permissions, ...args], { cwd: repo.dir, env: clientEnv(repo, model) });
+  const send = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
+  const prompts = [];
+  const results = [];
+  let stderr = "";
+  child.stderr.on("data", (chunk) => {
+    stderr += chunk;
+  });
+  const exited = new Promise((done) => child.on("exit", done));
+  createInterface({ input: child.stdout }).on("line", (line) => {
+    const message = JSON.parse(line);
+    if (message.type === "result") results.push(message.result ?? "");
+    if (message.request?.subtype !== "can_use_tool") return;
+    prompts.push(message.request);
+    const response = person(message.request)
+      ? { behavior: "allow", updatedInput: message.request.input }
+      : { behavior: "deny", message: "The person said no." };
+    send({ type: "control_response", response: { subtype: "success", request_id: message.request_id, response } });
+  });
+  return {
+    prompts,
+    /** Types `text`, and returns the first closing answer that matches `until`. */
+    async type(text, until = /(?:)/) {
+      const from = results.length;
+      send({ type: "user", message: { role: "user", content: text } });
+      for (const deadline = Date.now() + 90_000; Date.now() < deadline; await sleep(25)) {
+        if (model.errors.length) throw model.errors[0];
+        const answer = results.slice(from).find((result) => until.test(result));
+        if (answer !== undefined) return answer;
+        if (child.exitCode !== null) break;
+      }
+      throw new Error(`No answer matched ${until}: ${results.slice(from)}\n${stderr}\n${model.requests.at(-1)?.latest}`);
+    },
+    close(signal = "SIGTERM") {
+      child.kill(signal);
+      return exited;
+    },
+  };
+}
