@@ -4,7 +4,14 @@ import { leavesProject } from "../waves/paths";
 import { type Finding, finding, type Located } from "./plan";
 import { parseShell, simpleCommands, swallowsFailure } from "./shell";
 
-const PLACE_FLAGS: Record<string, string> = { git: "-C", make: "-C", go: "-C", pnpm: "-C", npm: "--prefix", yarn: "--cwd" };
+const PLACE_FLAGS: Record<string, string> = {
+  git: "-C",
+  make: "-C",
+  go: "-C",
+  pnpm: "-C",
+  npm: "--prefix",
+  yarn: "--cwd",
+};
 const OUTSIDE = /^\$\{?(HOME|CLAUDE_PROJECT_DIR|PROJECT_(DIR|ROOT))\b/;
 const MAX_LENGTH = 20_000;
 
@@ -23,9 +30,19 @@ export function inspectCheck({ value: command, line }: Located, file: string) {
   const add = (level: Finding["level"], code: string, message: string, fix: string) =>
     findings.push(finding(level, code, { file, line }, message, fix));
 
-  const error = command.length > MAX_LENGTH ? `over ${MAX_LENGTH} characters` : command[0] === "-" ? "no command" : parseShell(command).error;
+  const error =
+    command.length > MAX_LENGTH
+      ? `over ${MAX_LENGTH} characters`
+      : command[0] === "-"
+        ? "no command"
+        : parseShell(command).error;
   if (error) {
-    add("FAIL", "bad_check", `${shown} is not a shell command (${error}).`, "Mend it, and quote it whole in YAML. A check for a person goes under confirm.");
+    add(
+      "FAIL",
+      "bad_check",
+      `${shown} is not a shell command (${error}).`,
+      "Mend it, and quote it whole in YAML. A check for a person goes under confirm.",
+    );
     return { findings, visits, cannotFail: false };
   }
 
@@ -35,7 +52,11 @@ export function inspectCheck({ value: command, line }: Located, file: string) {
     if (target === undefined) {
       for (const word of words.slice(1)) {
         if (word.startsWith("/")) visits.push({ value: word, line });
-        else if (here && /^(node|pytest|python3?|bash|sh)$/.test(words[0] ?? "") && /^\w[\w.-]*(\/[\w.-]+)+\.\w+$/.test(word)) {
+        else if (
+          here &&
+          /^(node|pytest|python3?|bash|sh)$/.test(words[0] ?? "") &&
+          /^\w[\w.-]*(\/[\w.-]+)+\.\w+$/.test(word)
+        ) {
           visits.push({ value: posix.join(here, posix.dirname(word)), line });
         }
       }
@@ -43,7 +64,8 @@ export function inspectCheck({ value: command, line }: Located, file: string) {
     }
     const computed = target === "-" || (/[$`]/.test(target) && !OUTSIDE.test(target));
     const rooted = OUTSIDE.test(target) || /^([/~]|\w:)/.test(target);
-    const next: string | undefined = computed || (!here && !rooted) ? undefined : rooted ? target : posix.join(here ?? ".", target);
+    const next: string | undefined =
+      computed || (!here && !rooted) ? undefined : rooted ? target : posix.join(here ?? ".", target);
     if (next && (rooted || leavesProject(next))) {
       const rest = /^\s*cd\s+(?:"[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)\s*(.+)/s.exec(command)?.[1];
       const fix = `A check starts at the project's root. ${rest ? `Use: ${clipped(oneLine(rest), 200)}` : "Use paths relative to it."}`;

@@ -45,11 +45,14 @@ export function readFields<T>(text: string, validate: ValidateFunction<T>, file:
   const lineOf = (...path: (string | number)[]): number =>
     path.length ? (lines.get(`/${path.join("/")}`) ?? lineOf(...path.slice(0, -1))) : firstLine;
   if (validate(data)) return { data, lineOf };
-  const { instancePath, params, ...invalid } = validate.errors?.[0] as ErrorObject;
+  const { instancePath, params, ...invalid } = (validate.errors as [ErrorObject])[0];
   const path = [...instancePath.split("/").slice(1), ...(params.additionalProperty ? [params.additionalProperty] : [])];
   const name = path.length ? `"${path.join(".")}"` : "This";
-  if (params.additionalProperty) throw fail(`${name} is not a known key.`, "Mend its spelling, or remove it.", lineOf(...path));
-  const fix = params.allowedValues ? `Use one of: ${params.allowedValues.join(", ")}.` : `Write it as key: value. ${QUOTE}`;
+  if (params.additionalProperty)
+    throw fail(`${name} is not a known key.`, "Mend its spelling, or remove it.", lineOf(...path));
+  const fix = params.allowedValues
+    ? `Use one of: ${params.allowedValues.join(", ")}.`
+    : `Write it as key: value. ${QUOTE}`;
   throw fail(`${name} ${invalid.message}.`, fix, lineOf(...path));
 }
 

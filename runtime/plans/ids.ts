@@ -14,7 +14,8 @@ const SHORT_ID = new RegExp(`^(${SERIAL})(?:[ :].*)?$`, "i");
 const phaseId = (text: string) => text.toLowerCase().replace(/(^|\.)0+(?=\d)/g, "$1");
 
 /** `3b` is `03b`. */
-const serialId = (text: string) => text.toLowerCase().replace(/^\d+/, (digits) => String(Number(digits)).padStart(2, "0"));
+const serialId = (text: string) =>
+  text.toLowerCase().replace(/^\d+/, (digits) => String(Number(digits)).padStart(2, "0"));
 
 export const planId = (phase: string, serial: string) => `${phase}-${serialId(serial)}`;
 export const phaseOf = (plan: string) => plan.slice(0, plan.indexOf("-"));

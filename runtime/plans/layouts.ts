@@ -12,7 +12,9 @@ const joined = (parts: Checks[]): Checks => ({
 });
 
 const declared = (check: Located): Checks =>
-  isSentence(check.value) ? { checks: [], questions: [check.value] } : { checks: check.value ? [check] : [], questions: [] };
+  isSentence(check.value)
+    ? { checks: [], questions: [check.value] }
+    : { checks: check.value ? [check] : [], questions: [] };
 
 const freeText = (span: Located) => checksIn({ ...span, value: unescaped(span.value) });
 const firstLine = (span?: Located) => span && linesOf(span)[0];
@@ -20,13 +22,16 @@ const heading = (body: Located) => /^# +(.+)/m.exec(body.value)?.[1];
 
 /** MindForge's own layout: front matter, then Markdown. */
 export function nativeLayout({ data, lineOf }: Fields<PlanFields>, body: Located): Contents {
-  const list = (key: ListKey) => (data[key] ?? []).map((value, index) => ({ value: value.trim(), line: lineOf(key, index) }));
+  const list = (key: ListKey) =>
+    (data[key] ?? []).map((value, index) => ({ value: value.trim(), line: lineOf(key, index) }));
   return {
     title: data.title ?? heading(body) ?? "",
     persona: data.persona ? { value: data.persona, line: lineOf("persona") } : undefined,
     dependsOn: list("depends_on").flatMap(entries),
     files: [...list("files").flatMap(entries), ...list("files_modified")],
-    requirements: list("requirements").flatMap(entries).map(({ value }) => value.toUpperCase()),
+    requirements: list("requirements")
+      .flatMap(entries)
+      .map(({ value }) => value.toUpperCase()),
     context: list("context").flatMap(entries),
     criteria: sections(body, /^(done when|acceptance criteria)/i).flatMap(linesOf),
     ...joined([...list("verify").map(declared), { checks: [], questions: data.confirm ?? [] }]),
@@ -47,7 +52,9 @@ export function taskLayout(task: Located): Contents {
     persona: firstLine(child("persona")),
     dependsOn: lines("dependencies").flatMap(entries),
     files: lines("files").flatMap(entries),
-    requirements: lines("requirements").flatMap(entries).map(({ value }) => value.toUpperCase()),
+    requirements: lines("requirements")
+      .flatMap(entries)
+      .map(({ value }) => value.toUpperCase()),
     context: lines("context").flatMap(namedPaths),
     criteria: lines("done"),
     ...joined(tagged(task, "verify").map(freeText)),
@@ -60,8 +67,13 @@ export function gsdLayout(fields: Fields<PlanFields>, body: Located): Contents {
   const ofTasks = joined(
     tasks.map((task): Checks => {
       if (/type=["']checkpoint/.test(task.attributes ?? "")) {
-        const parts = ["name", "what-built", "decision", "action", "how-to-verify"].flatMap((name) => tagged(task, name));
-        return { checks: [], questions: [(parts.length ? parts : [task]).map((part) => dedent(part.value)).join("\n")] };
+        const parts = ["name", "what-built", "decision", "action", "how-to-verify"].flatMap((name) =>
+          tagged(task, name),
+        );
+        return {
+          checks: [],
+          questions: [(parts.length ? parts : [task]).map((part) => dedent(part.value)).join("\n")],
+        };
       }
       const automated = tagged(task, "automated");
       if (!automated.length) return joined(tagged(task, "verify").map(freeText));
@@ -69,7 +81,9 @@ export function gsdLayout(fields: Fields<PlanFields>, body: Located): Contents {
         /^\s*`/.test(span.value)
           ? freeText(span)
           : declared({ value: unescaped(span.value).trim(), line: firstLine(span)?.line ?? span.line });
-      const questions = ["manual", "human-check"].flatMap((name) => tagged(task, name)).map((span) => dedent(span.value));
+      const questions = ["manual", "human-check"]
+        .flatMap((name) => tagged(task, name))
+        .map((span) => dedent(span.value));
       return joined([...automated.map(command), { checks: [], questions }]);
     }),
   );
@@ -84,6 +98,7 @@ export function gsdLayout(fields: Fields<PlanFields>, body: Located): Contents {
     ...found,
     title: fields.data.title ?? firstLine(tagged(body, "objective")[0])?.value ?? own.title,
     criteria: criteria.flatMap(linesOf),
-    questions: found.checks.length || found.questions.length ? found.questions : criteria.map((span) => dedent(span.value)),
+    questions:
+      found.checks.length || found.questions.length ? found.questions : criteria.map((span) => dedent(span.value)),
   };
 }

@@ -21,7 +21,12 @@ export interface Phase {
 
 const MAX_PLANS = 5000;
 
-export function readPhase(named: string | undefined, dir: string, files: string[], read: (file: string) => string): Phase {
+export function readPhase(
+  named: string | undefined,
+  dir: string,
+  files: string[],
+  read: (file: string) => string,
+): Phase {
   const names = planNames(files);
   const id = named ?? names[0]?.phase ?? "1";
   const findings: Finding[] = [];
@@ -43,9 +48,24 @@ export function readPhase(named: string | undefined, dir: string, files: string[
   for (const { file, phase = id, serial } of names) {
     const plan = planId(id, serial);
     const number = Number.parseInt(serial, 10);
-    if (ids.has(plan)) add("FAIL", "duplicate_plan", top(file), `${ids.get(plan)} is plan ${plan} too.`, "Renumber or remove one.");
-    if (phase !== id) add("WARN", "wrong_phase", top(file), `Its name says phase ${phase}; it is read as ${plan}.`, "Rename or move it.");
-    if (number > previous + 1) add("WARN", "numbering_gap", top(file), `Plan numbers jump from ${previous} to ${number}.`, "Restore the missing plan, or renumber.");
+    if (ids.has(plan))
+      add("FAIL", "duplicate_plan", top(file), `${ids.get(plan)} is plan ${plan} too.`, "Renumber or remove one.");
+    if (phase !== id)
+      add(
+        "WARN",
+        "wrong_phase",
+        top(file),
+        `Its name says phase ${phase}; it is read as ${plan}.`,
+        "Rename or move it.",
+      );
+    if (number > previous + 1)
+      add(
+        "WARN",
+        "numbering_gap",
+        top(file),
+        `Plan numbers jump from ${previous} to ${number}.`,
+        "Restore the missing plan, or renumber.",
+      );
     ids.set(plan, file);
     previous = number;
   }
@@ -58,28 +78,50 @@ export function readPhase(named: string | undefined, dir: string, files: string[
       const target = reference(entry.value, id);
       const place = { file: plan.file, line: entry.line };
       const targetPhase = target && ("plan" in target ? phaseOf(target.plan) : target.phase);
-      const sibling = target && "plan" in target && [id, phase].includes(phaseOf(target.plan)) && planId(id, serialOf(target.plan));
-      if (sibling === plan.id) add("FAIL", "self_dependency", place, `${plan.id} depends on itself.`, "Remove that entry.");
+      const sibling =
+        target && "plan" in target && [id, phase].includes(phaseOf(target.plan)) && planId(id, serialOf(target.plan));
+      if (sibling === plan.id)
+        add("FAIL", "self_dependency", place, `${plan.id} depends on itself.`, "Remove that entry.");
       else if (target && !sibling && targetPhase !== id) awaits.push({ ...entry, target });
       else if (!sibling || !ids.has(sibling)) {
-        add("FAIL", "missing_dependency", place, `${plan.id} depends on "${entry.value}", which is not a plan.`, "Mend the number, or write that plan.");
+        add(
+          "FAIL",
+          "missing_dependency",
+          place,
+          `${plan.id} depends on "${entry.value}", which is not a plan.`,
+          "Mend the number, or write that plan.",
+        );
       }
       if (sibling && ids.has(sibling)) needs.add(sibling);
     }
     return { ...plan, needs: [...needs], awaits };
   });
 
-  const { waves, overlaps, cycle } = orderPlans(plans.map((plan) => ({ id: plan.id, dependsOn: plan.needs, files: values(plan.files) })));
+  const { waves, overlaps, cycle } = orderPlans(
+    plans.map((plan) => ({ id: plan.id, dependsOn: plan.needs, files: values(plan.files) })),
+  );
   const byId = new Map(plans.map((plan) => [plan.id, plan]));
   const first = byId.get(cycle?.[0] ?? "");
   if (cycle && first) {
     const place = { file: first.file, line: first.dependsOn[0]?.line ?? 1 };
-    add("FAIL", "cycle", place, `These plans form a cycle: ${cycle.join(" → ")}.`, "Remove one of these dependencies, or join the plans.");
+    add(
+      "FAIL",
+      "cycle",
+      place,
+      `These plans form a cycle: ${cycle.join(" → ")}.`,
+      "Remove one of these dependencies, or join the plans.",
+    );
   }
   for (const { plan, after, path } of overlaps) {
     const { file = dir, files = [] } = byId.get(plan) ?? {};
     const line = files.find((entry) => entry.value === path)?.line ?? 1;
-    add("INFO", "overlap", { file, line }, `${plan} runs after ${after}: their files overlap at ${path}.`, "Nothing to do, unless they should run together.");
+    add(
+      "INFO",
+      "overlap",
+      { file, line },
+      `${plan} runs after ${after}: their files overlap at ${path}.`,
+      "Nothing to do, unless they should run together.",
+    );
   }
   return { id, dir, plans, waves, findings: [...findings, ...plans.flatMap((plan) => plan.findings)] };
 }

@@ -12,8 +12,10 @@ const PROGRAMS = new Set(
 );
 const ENGLISH =
   /^(an|and|are|as|at|by|compiles?|confirms?|contains?|displays|exists?|exits|has|have|is|it|its|manually|matches|must|not|of|or|outputs|pass(es)?|prints|returns?|should|shows?|still|succeeds|sure|that|the|then|through|to|when|with|without|works)[.,:]?$/i;
-const SUCCEEDS = /\b(pass(es|ing)?|compil\w+|succe\w+|builds?|green|clean(ly)?|(no|without) (errors|issues)|exits? (code |with )?0)\b/i;
-const EXPECTS_MORE = /\b(not|never|don't|fail\w*|shows?|prints?|outputs?|returns?|contains?|logs?|counts?|manual\w*|if|unless|before)\b/i;
+const SUCCEEDS =
+  /\b(pass(es|ing)?|compil\w+|succe\w+|builds?|green|clean(ly)?|(no|without) (errors|issues)|exits? (code |with )?0)\b/i;
+const EXPECTS_MORE =
+  /\b(not|never|don't|fail\w*|shows?|prints?|outputs?|returns?|contains?|logs?|counts?|manual\w*|if|unless|before)\b/i;
 const TRAILER = /\s+(- )?(compiles|passes|succeeds)( successfully| cleanly| without errors)?\.?$/;
 const ALL_PASS = /^(all )?(\w+ ){0,3}tests? (should )?pass(es)?\.?$/i;
 
@@ -32,7 +34,9 @@ function isCommand(text: string): boolean {
     const piped = commands.length > 1 && /[|&;(]/.test(text);
     const english = words.some((word) => ENGLISH.test(word) || /^[^"']*[^ -~]/.test(word));
     if (english || !/^[a-z.[][\w./-]*$/.test(name.value)) return false;
-    return known ? technical || words.length <= 3 : words.some((word) => /^--?\w/.test(word)) || (piped && (technical || words.length <= 1));
+    return known
+      ? technical || words.length <= 3
+      : words.some((word) => /^--?\w/.test(word)) || (piped && (technical || words.length <= 1));
   });
 }
 
@@ -56,7 +60,9 @@ export function checksIn(span: Located): Checks {
     const whole = dedent(index % 2 ? part.slice(part.indexOf("\n") + 1) : part);
     const start = lines[0]?.line ?? line;
     if (index % 2) {
-      const shell = /^(bash|sh|shell|zsh)\s*\n/.test(part) ? !parseShell(whole).error : part[0] === "\n" && isCommand(whole);
+      const shell = /^(bash|sh|shell|zsh)\s*\n/.test(part)
+        ? !parseShell(whole).error
+        : part[0] === "\n" && isCommand(whole);
       if (shell && whole) checks.push({ value: whole, line: line + 1 });
       else prose.push(whole);
     } else if (lines.length > 1 && isCommand(whole)) checks.push({ value: whole, line: start });

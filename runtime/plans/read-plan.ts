@@ -22,14 +22,19 @@ function contentsOf(text: string, file: string, findings: Finding[]): Contents {
   const { head, body: value, bodyLine: line } = splitFrontMatter(text, file);
   const body = { value, line };
   const misspelt = (key: string, meant: string, line: number) =>
-    findings.push(finding("FAIL", "unknown_key", { file, line }, `"${key}" would be ignored.`, `Did you mean "${meant}"?`));
+    findings.push(
+      finding("FAIL", "unknown_key", { file, line }, `"${key}" would be ignored.`, `Did you mean "${meant}"?`),
+    );
   if (!head) {
     const [task, second] = tagged(body, "task");
-    if (!task) throw new Problem("This plan has no front matter.", "Start it with ---, then title, files and verify, then ---.");
+    if (!task)
+      throw new Problem("This plan has no front matter.", "Start it with ---, then title, files and verify, then ---.");
     if (second) throw new Problem("Without front matter, a plan is one <task>.", "Give each its own file.", second);
     task.value.split("\n").forEach((text, index) => {
       const tag = /^\s*<([\w-]+)>/.exec(text)?.[1]?.toLowerCase() ?? "";
-      const meant = /^(dependency|depends.?on)$/.test(tag) ? "dependencies" : tag !== "file" && nearMiss(tag, TASK_TAGS);
+      const meant = /^(dependency|depends.?on)$/.test(tag)
+        ? "dependencies"
+        : tag !== "file" && nearMiss(tag, TASK_TAGS);
       if (meant) misspelt(tag, meant, task.line + index);
     });
     return taskLayout(task);
@@ -53,7 +58,15 @@ export function readPlan(id: string, file: string, text: () => string): Plan {
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const broken = finding("FAIL", "unreadable_plan", { file, line: error.place.line ?? 1 }, error.message, error.fix);
-    const nothing = { dependsOn: [], files: [], requirements: [], context: [], checks: [], questions: [], criteria: [] };
+    const nothing = {
+      dependsOn: [],
+      files: [],
+      requirements: [],
+      context: [],
+      checks: [],
+      questions: [],
+      criteria: [],
+    };
     return { id, file, title: "", ...nothing, visits: [], findings: [broken] };
   }
 
@@ -63,16 +76,40 @@ export function readPlan(id: string, file: string, text: () => string): Plan {
   const add = (level: Finding["level"], code: string, line: number | undefined, message: string, fix: string) =>
     findings.push(finding(level, code, { file, line: line ?? 1 }, message, fix));
   if (!questions.length && inspected.every((check) => check.cannotFail)) {
-    add("FAIL", "no_check", checks[0]?.line, "Nothing could show that this plan is done.", "Add verify: a command that fails until it is.");
+    add(
+      "FAIL",
+      "no_check",
+      checks[0]?.line,
+      "Nothing could show that this plan is done.",
+      "Add verify: a command that fails until it is.",
+    );
   }
   if (dependsOn.length > 3) {
-    add("WARN", "many_dependencies", dependsOn[0]?.line, `It has ${dependsOn.length} dependencies.`, "List only the plans whose output it uses, or split it.");
+    add(
+      "WARN",
+      "many_dependencies",
+      dependsOn[0]?.line,
+      `It has ${dependsOn.length} dependencies.`,
+      "List only the plans whose output it uses, or split it.",
+    );
   }
   if (files.length > 10) {
-    add("WARN", "many_files", files[0]?.line, `It changes ${files.length} files.`, "Split it into plans of ten files or fewer.");
+    add(
+      "WARN",
+      "many_files",
+      files[0]?.line,
+      `It changes ${files.length} files.`,
+      "Split it into plans of ten files or fewer.",
+    );
   }
   for (const { value, line } of criteria.filter((criterion) => VAGUE.test(criterion.value))) {
-    add("WARN", "vague_criterion", line, `"${clipped(value, 80)}" cannot be tested.`, "Name an input and the result it must give.");
+    add(
+      "WARN",
+      "vague_criterion",
+      line,
+      `"${clipped(value, 80)}" cannot be tested.`,
+      "Name an input and the result it must give.",
+    );
   }
   const title = clipped(oneLine(contents.title.trim()), 100);
   return { id, file, ...contents, title, visits: inspected.flatMap((check) => check.visits), findings };

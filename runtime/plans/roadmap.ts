@@ -28,7 +28,13 @@ export function readRequirements(text: string, file: string): Requirement[] {
   let phaseColumn = -1;
   text.split("\n").forEach((row, index) => {
     const item = /^\s*[-*] (?:\[.\] )?\*\*(\S+?):?\*\*:?\s*(.*)/.exec(row);
-    const cells = item?.slice(1) ?? row.trim().replace(/^\|/, "").split(/(?<!\\)\|/).map((cell) => cell.trim());
+    const cells =
+      item?.slice(1) ??
+      row
+        .trim()
+        .replace(/^\|/, "")
+        .split(/(?<!\\)\|/)
+        .map((cell) => cell.trim());
     const id = cells[0]?.replace(/[*`]/g, "").toUpperCase() ?? "";
     if (cells.length < 2) return;
     if (id.match(ID)?.[0] !== id) {
@@ -36,7 +42,12 @@ export function readRequirements(text: string, file: string): Requirement[] {
       return;
     }
     const given = item ? undefined : cells[phaseColumn]?.replace(/^[-–—?]$/, "");
-    const earlier = found.get(id) ?? { id, text: cells[phaseColumn === 1 && !item ? 2 : 1] ?? "", file, line: index + 1 };
+    const earlier = found.get(id) ?? {
+      id,
+      text: cells[phaseColumn === 1 && !item ? 2 : 1] ?? "",
+      file,
+      line: index + 1,
+    };
     found.set(id, given ? { ...earlier, phase: phaseNamed(given.split(",").at(-1)?.trim() ?? "") ?? given } : earlier);
   });
   return [...found.values()];

@@ -65,7 +65,11 @@ export function strictScript(source: string): string {
     }
     const inner = node.type === "Command" ? innerScript(node) : undefined;
     if (inner && (/^'[^']*'$/.test(inner.text) || !/[$`]/.test(inner.text))) {
-      edits.push({ pos: node.type === "Command" ? (node.name?.pos ?? node.pos) : node.pos, end: inner.end, text: `bash -c ${shellQuoted(strictScript(inner.value))}` });
+      edits.push({
+        pos: node.type === "Command" ? (node.name?.pos ?? node.pos) : node.pos,
+        end: inner.end,
+        text: `bash -c ${shellQuoted(strictScript(inner.value))}`,
+      });
     }
   }
   // Positions inside backticks with escapes count from the inner text, so such a script is left as it is.

@@ -29,7 +29,8 @@ export interface PhaseRecord {
   stop?: Stop;
   /** Why the last step could not be taken, if nothing has happened since. */
   blocked?: string;
-  replan?: boolean;
+  /** Why a wave was set aside to be planned again. */
+  replan?: Failure;
   /** A landing that was announced and is not yet known to have happened. */
   landing?: Landing;
   verification?: Verification;
@@ -60,7 +61,13 @@ function foldPlan(plan: PlanRecord, event: AuditEvent): PlanRecord {
     case "task_started": {
       const { attempt: number, branch, slot, origin, base } = event;
       if (number <= plan.attempts) return plan;
-      return { ...plan, status: "running", attempts: number, attempt: { number, branch, slot, origin, base }, confirmed: undefined };
+      return {
+        ...plan,
+        status: "running",
+        attempts: number,
+        attempt: { number, branch, slot, origin, base },
+        confirmed: undefined,
+      };
     }
     case "task_passed":
       if (!current || plan.status !== "running") return plan;
@@ -73,7 +80,14 @@ function foldPlan(plan: PlanRecord, event: AuditEvent): PlanRecord {
     case "quality_gate_failed":
       return event.gate === SKIP_GATE ? { ...plan, status: "skipped" } : plan;
     case "task_reopened":
-      return { ...plan, status: "pending", resume: { mode: event.mode, onto: event.onto }, failure: event.failure ?? plan.failure };
+      return {
+        ...plan,
+        status: "pending",
+        resume: { mode: event.mode, onto: event.onto },
+        failure: event.failure ?? plan.failure,
+      };
+    case "task_dropped":
+      return { status: "pending", attempts: plan.attempts, notes: [] };
     case "task_completed":
       // Should its landing be reverted, the plan starts afresh.
       return { status: "pending", attempts: plan.attempts, work: plan.work, notes: plan.notes };
@@ -113,7 +127,8 @@ function foldPhase(phase: PhaseRecord, event: AuditEvent): PhaseRecord {
 export function fold(state: State, event: AuditEvent): State {
   state.recent = last(state.recent, event, 8);
   if ("plan" in event && event.plan) state.plans[event.plan] = foldPlan(planRecord(state, event.plan), event);
-  if (event.phase !== undefined) state.phases[event.phase] = foldPhase({ ...state.phases[event.phase], blocked: undefined }, event);
+  if (event.phase !== undefined)
+    state.phases[event.phase] = foldPhase({ ...state.phases[event.phase], blocked: undefined }, event);
   if ("through" in event && event.through) state.sealedThrough = event.through;
   switch (event.event) {
     case "note_added":

@@ -26,8 +26,14 @@ const unfinished = (phase: PhaseProgress) => phase.plans.filter((plan) => plan.s
 
 function afterLanding(phase: string, lookups: Lookups): Next | undefined {
   const verification = lookups.verification(phase);
-  if (!verification) return { command: "verify-phase", phase, reason: `Phase ${phase} has landed and is not verified yet.` };
-  if (verification.stale) return { command: "verify-phase", phase, reason: `The code changed after phase ${phase} was verified: that evidence is stale.` };
+  if (!verification)
+    return { command: "verify-phase", phase, reason: `Phase ${phase} has landed and is not verified yet.` };
+  if (verification.stale)
+    return {
+      command: "verify-phase",
+      phase,
+      reason: `The code changed after phase ${phase} was verified: that evidence is stale.`,
+    };
   if (verification.verdict !== "FAIL") return undefined;
   const reason = `Phase ${phase} failed verification. ${verification.gaps[0] ?? ""}`;
   return { command: verification.failure ? "debug" : "plan-phase", phase, reason };
@@ -36,16 +42,26 @@ function afterLanding(phase: string, lookups: Lookups): Next | undefined {
 /** The one command that moves the project on. */
 export function chooseNext(phases: PhaseProgress[], hasProject: boolean, lookups: Lookups): Next {
   if (!phases.length) {
-    return { command: "init-project", phase: null, reason: hasProject ? "The roadmap has no phases yet." : "There is no project yet." };
+    return {
+      command: "init-project",
+      phase: null,
+      reason: hasProject ? "The roadmap has no phases yet." : "There is no project yet.",
+    };
   }
   const isOpen = (phase: PhaseProgress) => !phase.plans.length || unfinished(phase).length > 0;
-  const isActive = (phase: PhaseProgress) => unfinished(phase).some((plan) => !["pending", "skipped"].includes(plan.status));
+  const isActive = (phase: PhaseProgress) =>
+    unfinished(phase).some((plan) => !["pending", "skipped"].includes(plan.status));
   const open = phases.find(isActive) ?? phases.find(isOpen);
   const before = open ? phases[phases.indexOf(open) - 1] : phases.at(-1);
   const begun = open?.plans.some((plan) => plan.status !== "pending");
   const verify = before && !begun ? afterLanding(before.id, lookups) : undefined;
   if (verify) return verify;
-  if (!open) return { command: "status", phase: null, reason: "Every phase has landed, and the latest is verified. /mindforge:plan-phase <goal> adds another." };
+  if (!open)
+    return {
+      command: "status",
+      phase: null,
+      reason: "Every phase has landed, and the latest is verified. /mindforge:plan-phase <goal> adds another.",
+    };
 
   const phase = open.id;
   if (!open.plans.length) {
@@ -53,8 +69,16 @@ export function chooseNext(phases: PhaseProgress[], hasProject: boolean, lookups
       ? { command: "discuss-phase", phase, reason: `Phase ${phase} has open choices to settle before planning.` }
       : { command: "plan-phase", phase, reason: `Phase ${phase} has no plans yet.` };
   }
-  if (open.replan) return { command: "plan-phase", phase, reason: `A wave of phase ${phase} was set aside to be planned again.` };
-  if (!isActive(open) && lookups.failsCheck(phase)) return { command: "plan-phase", phase, reason: `The plans of phase ${phase} fail their check.` };
-  const left = listed(unfinished(open).map((plan) => (plan.status === "pending" ? plan.id : `${plan.id} (${plan.status})`)));
-  return { command: "execute-phase", phase, reason: `Phase ${phase} still needs ${left}. ${lookups.blocker(phase) ?? ""}`.trim() };
+  if (open.replan)
+    return { command: "plan-phase", phase, reason: `A wave of phase ${phase} was set aside to be planned again.` };
+  if (!isActive(open) && lookups.failsCheck(phase))
+    return { command: "plan-phase", phase, reason: `The plans of phase ${phase} fail their check.` };
+  const left = listed(
+    unfinished(open).map((plan) => (plan.status === "pending" ? plan.id : `${plan.id} (${plan.status})`)),
+  );
+  return {
+    command: "execute-phase",
+    phase,
+    reason: `Phase ${phase} still needs ${left}. ${lookups.blocker(phase) ?? ""}`.trim(),
+  };
 }

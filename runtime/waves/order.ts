@@ -28,8 +28,11 @@ function sorted(plans: Node[]): { order: Node[]; cycle?: string[] } {
     const trail = [start];
     const onTrail = new Set(trail);
     for (let plan = trail.at(-1); plan; plan = trail.at(-1)) {
-      const next = plan.dependsOn.map((id) => byId.get(id)).find((other) => other && other !== plan && !order.has(other));
-      if (next && onTrail.has(next)) return { order: [], cycle: [...trail.slice(trail.indexOf(next)), next].map(({ id }) => id) };
+      const next = plan.dependsOn
+        .map((id) => byId.get(id))
+        .find((other) => other && other !== plan && !order.has(other));
+      if (next && onTrail.has(next))
+        return { order: [], cycle: [...trail.slice(trail.indexOf(next)), next].map(({ id }) => id) };
       if (next) onTrail.add(next) && trail.push(next);
       else order.add(plan) && trail.pop();
     }
@@ -50,10 +53,12 @@ export function orderPlans(plans: Node[]): Order {
 
   for (const plan of order) {
     // Letter case is folded because macOS and Windows fold it.
-    const paths = plan.files.map((file) => ({ file, path: tidy(file).toLowerCase() })).map((entry) => {
-      const fixed = fixedPart(entry.path);
-      return { ...entry, fixed, above: parents(fixed) };
-    });
+    const paths = plan.files
+      .map((file) => ({ file, path: tidy(file).toLowerCase() }))
+      .map((entry) => {
+        const fixed = fixedPart(entry.path);
+        return { ...entry, fixed, above: parents(fixed) };
+      });
     let wave = plan.dependsOn.reduce((latest, id) => Math.max(latest, (waveOf.get(id) ?? -1) + 1), 0);
     let overlap: Order["overlaps"][number] | undefined;
     for (const { file, path, fixed, above } of paths) {
@@ -62,7 +67,8 @@ export function orderPlans(plans: Node[]): Order {
         wave = claim.wave + 1;
         overlap = { plan: plan.id, after: claim.plan, path: file };
       };
-      for (const key of [fixed, ...above]) at.get(key)?.forEach((claim) => void wait(claim, () => mayOverlap(claim.path, path)));
+      for (const key of [fixed, ...above])
+        at.get(key)?.forEach((claim) => void wait(claim, () => mayOverlap(claim.path, path)));
       below.get(fixed)?.forEach((claim) => void wait(claim, () => mayOverlap(path, claim.path)));
     }
     if (overlap) overlaps.push(overlap);

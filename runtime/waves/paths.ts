@@ -5,7 +5,8 @@ const picomatch = (): typeof import("picomatch") => require("picomatch");
 /** `./src//a/` and `src\a` are `src/a`. */
 export const tidy = (path: string) => posix.normalize(path.replaceAll("\\", "/")).replace(/(?<=.)\/$/, "");
 
-export const leavesProject = (path: string) => /^(\/|~(\/|$)|\w:\/|\$\{?HOME\b|\.\.(\/|$))|[{,]\.\.[/,}]/.test(tidy(path));
+export const leavesProject = (path: string) =>
+  /^(\/|~(\/|$)|\w:\/|\$\{?HOME\b|\.\.(\/|$))|[{,]\.\.[/,}]/.test(tidy(path));
 
 /** Brackets alone do not make a glob: `app/[id]/page.tsx` is a file in several frameworks. */
 export const isGlob = (path: string) => /[*?{]/.test(path);
@@ -35,7 +36,13 @@ export function mayOverlap(holder: string, other: string): boolean {
   if (!isGlob(holder)) return true;
   if (!isGlob(other)) {
     const isFolder = !/\.\w+$/.test(other);
-    return covering([holder])(other) || (isFolder && (other === fixedPart(holder) || holder.slice(fixedPart(holder).length + 1).includes("/") || holder.includes("**")));
+    return (
+      covering([holder])(other) ||
+      (isFolder &&
+        (other === fixedPart(holder) ||
+          holder.slice(fixedPart(holder).length + 1).includes("/") ||
+          holder.includes("**")))
+    );
   }
   const [a = "", b = ""] = [holder, other].map((glob) => /[^*?}\]/]*$/.exec(glob)?.[0]);
   return a.endsWith(b) || b.endsWith(a) || ![a, b].every((ending) => /\.\w+$/.test(ending));

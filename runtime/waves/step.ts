@@ -75,7 +75,8 @@ export function nextStep(situation: Situation): Step {
     .sort((a, b) => Number(!a.record.attempt) - Number(!b.record.attempt))
     .slice(0, Math.max(room, 0));
 
-  if (starting.length) return situation.baseline || inFlight.length ? { do: "start", plans: starting } : { do: "baseline" };
+  if (starting.length)
+    return situation.baseline || inFlight.length ? { do: "start", plans: starting } : { do: "baseline" };
   if (withWorker("unclaimed").length) return { do: "dispatch", plans: withWorker("unclaimed") };
   const [waiting] = withStatus("waiting");
   if (waiting) return ask({ kind: "confirm", plan: waiting });

@@ -26,7 +26,10 @@ export function openSession(repo, model, { person = () => true, args = [] } = {}
   writeFileSync(join(repo.home, ".claude.json"), JSON.stringify(trusted));
   const stream = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
   const permissions = ["--permission-mode", "default", "--permission-prompt-tool", "stdio"];
-  const child = spawn(claude, ["-p", ...stream, ...permissions, ...args], { cwd: repo.dir, env: clientEnv(repo, model) });
+  const child = spawn(claude, ["-p", ...stream, ...permissions, ...args], {
+    cwd: repo.dir,
+    env: clientEnv(repo, model),
+  });
   const send = (message) => child.stdin.write(`${JSON.stringify(message)}\n`);
   const prompts = [];
   const results = [];
@@ -57,7 +60,9 @@ export function openSession(repo, model, { person = () => true, args = [] } = {}
         if (answer !== undefined) return answer;
         if (child.exitCode !== null) break;
       }
-      throw new Error(`No answer matched ${until}: ${results.slice(from)}\n${stderr}\n${model.requests.at(-1)?.latest}`);
+      throw new Error(
+        `No answer matched ${until}: ${results.slice(from)}\n${stderr}\n${model.requests.at(-1)?.latest}`,
+      );
     },
     close(signal = "SIGTERM") {
       child.kill(signal);

@@ -47,7 +47,10 @@ export async function scriptedModel(script) {
     blocks.forEach((block, index) => {
       const [content_block, delta] =
         typeof block === "string"
-          ? [{ type: "text", text: "" }, { type: "text_delta", text: block }]
+          ? [
+              { type: "text", text: "" },
+              { type: "text_delta", text: block },
+            ]
           : [
               { type: "tool_use", id: `toolu_${++serial}`, name: block.name, input: {} },
               { type: "input_json_delta", partial_json: JSON.stringify(block.input) },
@@ -56,7 +59,10 @@ export async function scriptedModel(script) {
       send("content_block_delta", { index, delta });
       send("content_block_stop", { index });
     });
-    send("message_delta", { delta: { stop_reason: blocks.some((block) => block.name) ? "tool_use" : "end_turn" }, usage });
+    send("message_delta", {
+      delta: { stop_reason: blocks.some((block) => block.name) ? "tool_use" : "end_turn" },
+      usage,
+    });
     send("message_stop", {});
     response.end();
   });

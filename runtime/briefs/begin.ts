@@ -1,0 +1,141 @@
+import { join } from "node:path";
+import { excerpt } from "../gates/evidence";
+import { askFor } from "../phases/asks";
+import { check } from "../phases/check";
+import { type Scene, survey } from "../phases/situation";
+import { splitFrontMatter } from "../plans/fields";
+import { phaseNamed, planNamed } from "../plans/ids";
+import { modelFor } from "../project/config";
+import type { Project } from "../project/locate";
+import { type Overview, overview } from "../project/overview";
+import { loadPhase, PHASES, phaseFolders, requirementsOf, roadmapOf } from "../project/planning";
+import { showStatus } from "../project/status";
+import { misuse } from "../state/problem";
+import { bullets, count, listed, paragraphs } from "../state/words";
+import { listFolder, readText } from "../system/files";
+import { nextStep } from "../waves/step";
+import { persona } from "./personas";
+import { writePlannerBrief } from "./planner";
+import { packFile } from "./protocol";
+import { DEBUG_LOG, decisionFiles, documents, quoted, section } from "./sources";
+
+interface Opening {
+  project: Project;
+  view: Overview;
+  /** The phase that the user named, or else the one that `next` is at. */
+  scene: Scene;
+  /** The user's words after the phase. */
+  request: string;
+}
+
+function initProject({ project }: Opening): string {
+  const existing = listFolder(join(project.root, ".planning"));
+  const names = ["PROJECT.md", "REQUIREMENTS.md", "ROADMAP.md"];
+  const contents = listFolder(project.root).filter((name) => !/^\.|^CLAUDE\.md$/.test(name));
+  return paragraphs(
+    contents.length ? `The project holds: ${listed(contents, 30)}.` : "The folder is empty.",
+    ...names.map((name) =>
+      existing.includes(name)
+        ? `.planning/${name} exists: read it, and only add to it.`
+        : `Template:\n${quoted(`.planning/${name}`, packFile(`engine/templates/${name}`))}`,
+    ),
+  );
+}
+
+function discussPhase({ project, scene: { phase } }: Opening): string {
+  const goal = roadmapOf(project).find(({ id }) => id === phase.id);
+  const requirements = requirementsOf(project).filter((row) => (row.phase ?? phase.id) === phase.id);
+  const [decided] = decisionFiles(project, phase);
+  return paragraphs(
+    `Phase ${phase.id}${goal ? `: ${goal.title}\n${goal.text}` : " is not on the roadmap."}`,
+    bullets(requirements.map((row) => `${row.id}: ${row.text}`)),
+    `Decisions file: ${decided ? `${decided} (it exists: read it first)` : `${phase.dir}/CONTEXT.md`}`,
+  );
+}
+
+function planPhase({ project, scene, request }: Opening): string {
+  const { phase, plans } = scene;
+  const model = modelFor(project, "plan");
+  const hasGoal = request || plans.length || roadmapOf(project).some(({ id }) => id === phase.id);
+  return [
+    `Phase: ${phase.id}${hasGoal ? "" : " (it has no goal yet)"}`,
+    `Plans so far: ${plans.length ? `${plans.length}, check ${check(project, phase).verdict}` : "none"}`,
+    `Planner's brief: ${writePlannerBrief(scene, request)}`,
+    `Planner's model: ${model ?? "none"}`,
+  ].join("\n");
+}
+
+function executePhase({ project, scene: { phase, plans }, request }: Opening): string {
+  const only = request.split(/[\s,]+/).flatMap((word) => planNamed(word) ?? []);
+  const done = plans.filter((plan) => plan.status === "completed").length;
+  return paragraphs(
+    `Phase ${phase.id}: ${done} of ${count(plans.length, "plan")} completed.\nYour call: \`mindforge execute ${[phase.id, ...only].join(" ")} --wait 100\``,
+    persona(project, "orchestrator"),
+  );
+}
+
+function debug({ project, scene }: Opening): string {
+  const step = nextStep(scene);
+  const ask = step.do === "ask" ? askFor(scene, step.question) : undefined;
+  const held = ask?.options.includes("debug") ? ask : undefined;
+  const failure = ask?.failure ?? scene.state.phases[scene.phase.id]?.verification?.failure;
+  const reason = held
+    ? `Stopped plan, phase ${scene.phase.id}. ${held.reason}`
+    : failure
+      ? `Failure in this checkout: ${failure.reason}`
+      : "No failure is on record.";
+  return paragraphs(
+    reason,
+    failure && excerpt(project, failure),
+    held?.dir && `Its work is in ${held.dir}.`,
+    !held && section("Your role", persona(project, "debugger")),
+    documents(project, [DEBUG_LOG]),
+  );
+}
+
+const OPENINGS: Record<string, (opening: Opening) => string> = {
+  help: ({ view }) => `Where this project stands: ${view.next.reason}`,
+  status: ({ view }) => showStatus(view),
+  "init-project": initProject,
+  "discuss-phase": discussPhase,
+  "plan-phase": planPhase,
+  "execute-phase": executePhase,
+  "verify-phase": ({ scene }) => `Phase: ${scene.phase.id}`,
+  debug,
+};
+
+export const hasOpening = (command: string) => command === "next" || Object.hasOwn(OPENINGS, command);
+
+/** A command's instructions as installed, with the user's edits, less the line for hosts that attach nothing. */
+function instructions({ root }: Project, command: string): string {
+  const file = `.claude/commands/mindforge/${command}.md`;
+  const { body } = splitFrontMatter(readText(join(root, file), file) ?? packFile(`commands/${command}.md`), file);
+  return body.replace(/^.*mindforge begin .*\n*/m, "").trim();
+}
+
+function phaseFor(command: string, { phases, next }: Overview, request: string): string {
+  const latest = phases.at(-1)?.id;
+  if (command === "plan-phase" && request && !next.phase) return String(Number.parseInt(latest ?? "0", 10) + 1);
+  if (command === "verify-phase") {
+    const landed = phases.findLast(({ plans }) => plans.length && plans.every((plan) => plan.status === "completed"));
+    if (landed) return landed.id;
+  }
+  return next.phase ?? latest ?? "1";
+}
+
+/** The state that a command starts from. For `next`, that is the step it chose, with that step's instructions. */
+export function begin(project: Project, name: string, args: string): string {
+  if (!hasOpening(name))
+    throw misuse(`There is no command "${name}".`, `The commands are next, ${Object.keys(OPENINGS).join(", ")}.`);
+  const view = overview(project);
+  const command = name === "next" ? view.next.command : name;
+  const [, number = "", words = ""] = /^\s*(?:(?:phase )?(\d+(?:\.\d+)*[a-z]?)(?:\s+|$))?(.*)/is.exec(args) ?? [];
+  const namedPlan = planNamed(words.trim());
+  const id =
+    (name !== "next" && (phaseNamed(number) ?? (namedPlan && phaseNamed(namedPlan)))) || phaseFor(name, view, words);
+  const scene = survey(project, loadPhase(project, phaseFolders(project).get(id) ?? `${PHASES}/${id}`));
+  const state = `# MindForge state\n\n${OPENINGS[command]?.({ project, view, scene, request: words.trim() })}`;
+  return name === "next"
+    ? paragraphs(`# MindForge step: ${command}`, view.next.reason, instructions(project, command), state)
+    : state;
+}

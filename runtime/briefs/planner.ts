@@ -1,0 +1,57 @@
+import { excerpt } from "../gates/evidence";
+import { check, showFindings } from "../phases/check";
+import type { Scene } from "../phases/situation";
+import { readConfig } from "../project/config";
+import { requirementsOf, roadmapOf } from "../project/planning";
+import { bullets, listed, paragraphs } from "../state/words";
+import { persona } from "./personas";
+import { protocol } from "./protocol";
+import { DEBUG_LOG, decisionFiles, documents, ORG_RULES, section, writeBrief } from "./sources";
+
+/** The plans that exist, and why the phase is being planned again. */
+function soFar({ project, phase, plans, state }: Scene): string {
+  if (!plans.length) return "";
+  const { replan, verification } = state.phases[phase.id] ?? {};
+  return paragraphs(
+    protocol("dependency-parser", "Existing plans"),
+    bullets(plans.map((plan) => `${plan.file}: ${plan.status}`)),
+    showFindings(check(project, phase).findings.slice(0, 30)),
+    replan && `A wave was set aside, and its work is on the mindforge/${phase.id}-* branches. ${replan.reason}`,
+    replan && excerpt(project, replan),
+    verification?.gaps.length && `Verification found:\n${bullets(verification.gaps)}`,
+    documents(project, [DEBUG_LOG]),
+  );
+}
+
+export function writePlannerBrief(scene: Scene, request: string): string {
+  const { project, phase, state } = scene;
+  const goal = roadmapOf(project).find(({ id }) => id === phase.id);
+  const requirements = requirementsOf(project).filter((row) => (row.phase ?? phase.id) === phase.id);
+  const commands = Object.entries(readConfig(project).commands).map(([name, command]) => `${name}: ${command}`);
+  const accepted = Object.values(state.accepted).flat();
+  const values = { phase: phase.id, dir: phase.dir, root: project.root };
+  const text = paragraphs(
+    `# Plan phase ${phase.id}${goal?.title ? `: ${goal.title}` : ""}`,
+    protocol("context-injector", "Planner", values),
+    section("Your role", persona(project, "architect")),
+    section("The plan format", protocol("dependency-parser", "Format", values)),
+    section(
+      "The goal",
+      paragraphs(
+        goal?.text,
+        request && `The user asks: ${request}`,
+        bullets(requirements.map((row) => `${row.id}: ${row.text}`)),
+      ),
+    ),
+    section(
+      "The project's commands",
+      paragraphs(bullets(commands) || "None yet.", accepted.length && `These tests fail already: ${listed(accepted)}.`),
+    ),
+    section(
+      "Conventions and decisions",
+      documents(project, [...ORG_RULES, ".planning/PROJECT.md", ...decisionFiles(project, phase)]),
+    ),
+    section("So far", soFar(scene)),
+  );
+  return writeBrief(project, `plan-${phase.id}`, text);
+}

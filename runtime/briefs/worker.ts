@@ -1,0 +1,118 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { excerpt } from "../gates/evidence";
+import { suiteOf } from "../phases/approval";
+import { recentSubjects } from "../phases/commits";
+import type { Scene } from "../phases/situation";
+import { splitFrontMatter } from "../plans/fields";
+import type { Project } from "../project/locate";
+import { readDocument, requirementsOf } from "../project/planning";
+import { symlinkGuard } from "../project/symlinks";
+import { Problem } from "../state/problem";
+import { bullets, clipped, listed, paragraphs } from "../state/words";
+import { readText, statOf } from "../system/files";
+import { isIgnored } from "../system/git";
+import { tidy } from "../waves/paths";
+import type { Standing } from "../waves/step";
+import { hasPersona, persona } from "./personas";
+import { protocol } from "./protocol";
+import { DEBUG_LOG, decisionFiles, documents, ORG_RULES, quoted, section, writeBrief } from "./sources";
+
+/** Context beyond this many bytes is named, for the agent to read the parts that it needs. */
+const CONTEXT_BYTES = 60_000;
+const SECRET =
+  /(^|\/)(\.env(\.(?!example|sample|template)\w+)*|\.npmrc|\.netrc|id_\w+|[^/]+\.(pem|key|p12|pfx))$|(^|\/)\.git(\/|$)/i;
+
+/** The plan's context files as its worktree holds them. They are not pinned by approval, so they are guarded here. */
+function contextFiles(project: Project, dir: string, paths: string[]): string {
+  let room = CONTEXT_BYTES;
+  const parts = [...new Set(paths.map(tidy))].map((file) => {
+    const planning = file.startsWith(".planning/");
+    const base = planning ? project.root : dir;
+    if (symlinkGuard(base)(file) || SECRET.test(file) || (!planning && isIgnored(base, file)))
+      return `${file} is left out: it is ignored, secret or outside the project.`;
+    const stat = statOf(join(base, file));
+    if (!stat) return `${file} is not there.`;
+    const pointer = `Read what you need of ${join(base, file)}.`;
+    if (!stat.isFile() || stat.size > room) return pointer;
+    room -= stat.size;
+    try {
+      return quoted(file, readText(join(base, file)));
+    } catch (error) {
+      if (error instanceof Problem) return pointer;
+      throw error;
+    }
+  });
+  return paragraphs(...parts);
+}
+
+/** The files of every completed plan, and what the agents of this plan's dependencies said of them. */
+function delivered({ plans }: Scene, plan: Standing): string {
+  const done = plans.filter((other) => other.status === "completed");
+  const near = (other: Standing) => plan.dependsOn.includes(other.id);
+  const rows = [...done.filter(near), ...done.filter((other) => !near(other)).slice(-20)].map((other) => {
+    const said = near(other) ? other.record.notes.filter((note) => note.kind !== "tried").slice(-3) : [];
+    const files = listed(other.record.work?.changed ?? other.files, 12);
+    return [
+      `${other.id} ${other.title}: ${files}`,
+      ...said.map((note) => `Its agent said: ${clipped(note.text, 600)}`),
+    ].join("\n");
+  });
+  return bullets(rows);
+}
+
+function earlierWork({ project }: Scene, { record: { resume, failure, notes } }: Standing): string {
+  if (!resume) return "";
+  return paragraphs(
+    protocol("context-injector", resume.onto ? "Merged" : "Resumed"),
+    failure?.reason,
+    failure && excerpt(project, failure, 40),
+    bullets(notes.filter((note) => note.kind === "note").map((note) => note.text)),
+    documents(project, [DEBUG_LOG]),
+  );
+}
+
+export function writeWorkerBrief(scene: Scene, plan: Standing, dir: string): string {
+  const { project, phase, approval, state } = scene;
+  const source = phase.plans.find(({ id }) => id === plan.id);
+  const named = source?.persona?.value;
+  const role =
+    plan.record.resume?.mode === "debug" ? "debugger" : named && hasPersona(project, named) ? named : "developer";
+  const subjects = recentSubjects(project).slice(0, 3);
+  const suite = approval ? suiteOf(approval) : [];
+  const accepted = Object.values(state.accepted).flat();
+  const guides = ["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"].filter((file) => existsSync(join(dir, file)));
+  const requirements = requirementsOf(project).filter((row) => source?.requirements.includes(row.id));
+
+  const frame = protocol("context-injector", "Worker", {
+    plan: plan.id,
+    title: plan.title,
+    dir,
+    branch: plan.record.attempt?.branch ?? "",
+    base: plan.record.attempt?.base.slice(0, 12) ?? "",
+    convention: subjects.length
+      ? `in the style of ${subjects.map((subject) => JSON.stringify(subject)).join(", ")}`
+      : "as `type(scope): description`",
+  });
+  const facts = [
+    `Files: ${plan.files.join(", ") || "none declared"}`,
+    ...plan.checks.map((command) => `Check: ${command}`),
+    ...plan.questions.map((question) => `A person will check: ${question}`),
+    ...(suite.length ? [`Must stay green: ${suite.join(" · ")}`] : []),
+    ...(accepted.length ? [`Failing before the phase, and accepted: ${listed(accepted)}`] : []),
+    ...requirements.map((row) => `${row.id}: ${row.text}`),
+  ];
+  const { body } = splitFrontMatter(readDocument(project, plan.file) ?? "", plan.file);
+  const conventions = documents(project, [...ORG_RULES, ".planning/PROJECT.md", ...decisionFiles(project, phase)]);
+  const text = paragraphs(
+    `# Plan ${plan.id}: ${plan.title}`,
+    frame,
+    section("Your role", persona(project, role)),
+    section("The plan", paragraphs(bullets(facts), quoted(plan.file, body))),
+    section("Where the last attempt stopped", earlierWork(scene, plan)),
+    section("Conventions and decisions", paragraphs(guides.length && `Follow ${guides.join(", ")}.`, conventions)),
+    section("What earlier waves delivered", delivered(scene, plan)),
+    section("Context", contextFiles(project, dir, source?.context.map(({ value }) => value) ?? [])),
+  );
+  return writeBrief(project, plan.id, text);
+}

@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { Failure } from "../generated/event";
+import { strictScript } from "../plans/shell";
+import { readConfig } from "../project/config";
+import type { Project } from "../project/locate";
+import { clipped, count, indent, listed, oneLine } from "../state/words";
+import { digest, readJson, writeJson } from "../system/files";
+import { gitPaths } from "../system/git";
+import { readFrom } from "../system/log";
+import { runShell } from "../system/processes";
+import { readTestOutput, steady } from "./test-output";
+
+export const ALL_SKIPPED = "every test was skipped";
+
+/** One run of one command. */
+export interface Result {
+  /** Names the tree and the command, and the log. */
+  key: string;
+  command: string;
+  exit: number;
+  seconds: number;
+  timedOut: boolean;
+  /** Empty only if the command succeeded. */
+  failures: string[];
+  passed: number;
+}
+
+/** Names a commit's tree without .planning/, so that recording evidence does not make it stale. */
+export const codeTree = (dir: string, commit: string) =>
+  digest(
+    gitPaths(dir, ["ls-tree", "--full-tree", commit])
+      .filter((row) => !row.endsWith("\t.planning"))
+      .join("\n"),
+  );
+
+const pathOf = ({ local }: Project, key: string, ending: string) => join(local, "evidence", `${key}.${ending}`);
+
+const outputOf = (project: Project, key: string) =>
+  stripVTControlCharacters(readFrom(pathOf(project, key, "log"), -32_000_000).toString());
+
+export const recallResult = (project: Project, key: string) => readJson<Result>(pathOf(project, key, "json"));
+export const keepResult = (project: Project, result: Result) => writeJson(pathOf(project, result.key, "json"), result);
+
+export async function runCheck(project: Project, dir: string, command: string, key: string): Promise<Result> {
+  const run = await runShell(strictScript(command), {
+    cwd: dir,
+    log: pathOf(project, key, "log"),
+    // CI keeps test runners out of watch mode. Bytecode would outlive the source that it was made from.
+    env: { CI: "true", PYTHONDONTWRITEBYTECODE: "1" },
+    minutes: readConfig(project).check_minutes,
+  });
+  const output = outputOf(project, key).replaceAll(`${dir}/`, "").replaceAll(dir, ".");
+  const { failures, passed, allSkipped } = readTestOutput(output);
+  if (run.exit === 0) return { key, command, ...run, passed, failures: allSkipped ? [ALL_SKIPPED] : [] };
+  const unnamed = [`exit ${run.exit} with output ${digest(steady(output), 8)}`];
+  return { key, command, ...run, passed, failures: failures.length ? failures : unnamed };
+}
+
+/** The failures of a run that are not among `accepted`. A run that was cut short may hide any. */
+export function newFailures(result: Result, accepted: string[] = []): string[] {
+  const known = new Set(accepted);
+  return result.timedOut ? ["timed out"] : result.failures.filter((name) => !known.has(name));
+}
+
+export function failureOf(gate: string, result: Result, tests: string[]): Failure {
+  const shown = `\`${clipped(oneLine(result.command), 120)}\``;
+  const named = tests.filter((name) => !/^exit \d+ with output/.test(name));
+  const reason = result.timedOut
+    ? `${shown} timed out after ${result.seconds} s (check_minutes in config.yml sets the limit).`
+    : result.exit === 0
+      ? `${shown} exited 0, but ${ALL_SKIPPED}.`
+      : `${shown} exited ${result.exit}${named.length ? ` with ${count(named.length, "failure")}: ${listed(named, 5)}` : ""}.`;
+  return { gate, reason, command: result.command, tests, log: result.key };
+}
+
+/** The part of a failure's output that says most: from its first failure on, or else its end. */
+export function excerpt(project: Project, { command, log }: Failure, most = 25): string {
+  if (!log) return "";
+  const output = outputOf(project, log).trimEnd();
+  const lines = output.split(/\r?\n/);
+  const { firstFailure } = readTestOutput(output);
+  const from = Math.max(0, Math.min(firstFailure < 0 ? Infinity : firstFailure - 2, lines.length - most));
+  const shown = lines.slice(from, from + most).map((line) => clipped(line, 200));
+  return indent(
+    [command && `$ ${clipped(command, 400)}`, ...shown, `full log: ${pathOf(project, log, "log")}`]
+      .filter(Boolean)
+      .join("\n"),
+  );
+}

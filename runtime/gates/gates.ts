@@ -1,0 +1,53 @@
+import type { ApprovedPlan } from "../generated/approval";
+import type { Failure, Work } from "../generated/event";
+import { count, listed } from "../state/words";
+import { type Bench, firstRed, measure, planSeries } from "./checks";
+
+/** A plan's commit, checked out on a bench. */
+export interface Subject {
+  bench: Bench;
+  plan: ApprovedPlan;
+  /** Gates add the evidence that they gather. */
+  work: Work;
+  deleted: string[];
+}
+
+/** A commit goes in, and what is wrong with it comes out. */
+export type Gate = (subject: Subject) => Failure | undefined | Promise<Failure | undefined>;
+
+const OWN_RECORD = /^(\.planning\/(audit\/|AUDIT\.jsonl$)|\.mindforge\/(bin\/|manifest\.json$))/;
+
+const changedSomething: Gate = ({ plan, work }) => {
+  const isPaperwork = (file: string) => file.startsWith(".planning/") && work.undeclared.includes(file);
+  const onlyAsks = plan.questions.length > 0 && !plan.files.length;
+  return onlyAsks || !work.changed.every(isPaperwork) ? undefined : { gate: "changes", reason: "It changed nothing." };
+};
+
+const deletedOnlyItsOwn: Gate = ({ work, deleted }) => {
+  const undeclared = new Set(work.undeclared);
+  const stray = deleted.filter((file) => undeclared.has(file));
+  return stray.length
+    ? {
+        gate: "deletions",
+        reason: `It deleted ${count(stray.length, "file")} that it did not declare: ${listed(stray)}.`,
+      }
+    : undefined;
+};
+
+const leftTheRecordAlone: Gate = ({ work }) => {
+  const touched = work.changed.filter((file) => OWN_RECORD.test(file));
+  return touched.length
+    ? { gate: "record", reason: `It changed files that only MindForge writes: ${listed(touched)}.` }
+    : undefined;
+};
+
+const passedItsChecks: Gate = async ({ bench, plan, work }) => {
+  const measured = await measure(bench, planSeries([plan]));
+  work.checks = measured.flatMap(({ results }) =>
+    results.map(({ command, exit, seconds }) => ({ command, exit, seconds })),
+  );
+  return firstRed(measured)?.failure;
+};
+
+/** The gates that a plan must pass, cheapest first. */
+export const GATES: Gate[] = [changedSomething, deletedOnlyItsOwn, leftTheRecordAlone, passedItsChecks];

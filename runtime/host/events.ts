@@ -1,0 +1,115 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { begin, hasOpening } from "../briefs/begin";
+import { protocol } from "../briefs/protocol";
+import { writeBrief } from "../briefs/sources";
+import { WORKER } from "../install/settings";
+import { BIN, locate, type Project } from "../project/locate";
+import { overview } from "../project/overview";
+import { explain } from "../state/problem";
+import { shellQuoted } from "../state/words";
+import { identity } from "../system/processes";
+import { CONTEXT_LIMIT, type HookInput, type HookOutput } from "./input";
+import { askForPerson } from "./permission";
+import { briefWorker, claimSlot, judgeWorker, takeTicket } from "./subagents";
+import { createUserWorktree, removeUserWorktree } from "./user-worktrees";
+
+/** A hook's cwd follows the session's `cd`, which may have led into some other repository. */
+function projectOf({ cwd }: HookInput): Project {
+  const project = locate(cwd);
+  const isOurs = [".mindforge", ".planning"].some((name) => existsSync(join(project.root, name)));
+  return isOurs ? project : locate(process.env.CLAUDE_PROJECT_DIR ?? cwd);
+}
+
+function startSession(input: HookInput): HookOutput {
+  const { CLAUDE_ENV_FILE, MINDFORGE_HOST = "" } = process.env;
+  const exports = `export PATH=${shellQuoted(BIN)}:"$PATH" MINDFORGE_HOST=${shellQuoted(MINDFORGE_HOST)} MINDFORGE_SESSION=${shellQuoted(input.session_id)}\n`;
+  if (CLAUDE_ENV_FILE) appendFileSync(CLAUDE_ENV_FILE, exports);
+  const project = input.source === "compact" ? projectOf(input) : undefined;
+  if (!project || project.slot) return undefined;
+  const { phases, next } = overview(project);
+  const underWay = phases.some(({ plans }) =>
+    plans.some(({ status }) => !["pending", "completed", "skipped"].includes(status)),
+  );
+  return underWay
+    ? {
+        additionalContext: protocol("compaction-protocol", "After compaction", {
+          phase: next.phase ?? "",
+          reason: next.reason,
+        }),
+      }
+    : undefined;
+}
+
+function expandCommand(input: HookInput): HookOutput {
+  const command = input.command_name?.replace("mindforge:", "") ?? "";
+  if (!hasOpening(command)) return undefined;
+  const project = projectOf(input);
+  const text = begin(project, command, input.command_args ?? "");
+  return {
+    additionalContext:
+      text.length <= CONTEXT_LIMIT ? text : `# MindForge state\n\nRead ${writeBrief(project, command, text)} first.`,
+  };
+}
+
+async function createWorktree(input: HookInput): Promise<HookOutput> {
+  const { name = "" } = input;
+  const project = projectOf(input);
+  const slot =
+    name.startsWith("agent-") && project.local
+      ? await claimSlot(project, name.slice("agent-".length), input)
+      : undefined;
+  return slot ?? createUserWorktree(locate(input.cwd).root, name);
+}
+
+async function respond(input: HookInput): Promise<HookOutput> {
+  switch (input.hook_event_name) {
+    case "SessionStart":
+      return startSession(input);
+    case "UserPromptExpansion":
+      return expandCommand(input);
+    case "PreToolUse":
+      return input.tool_input?.subagent_type === WORKER
+        ? takeTicket(projectOf(input), input)
+        : askForPerson(input.tool_input?.command ?? "", input.cwd);
+    case "WorktreeCreate":
+      return createWorktree(input);
+    case "WorktreeRemove":
+      return void removeUserWorktree(input.worktree_path ?? "");
+    case "SubagentStart":
+      return briefWorker(projectOf(input), input);
+    case "SubagentStop":
+      if (input.agent_type === WORKER) await judgeWorker(projectOf(input), input);
+      else if (input.cwd.endsWith(`/agent-${input.agent_id}`)) removeUserWorktree(input.cwd);
+      return undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** The host carries on when a hook fails, so an error of ours on a tool call asks, and on a command is shown. */
+function afterError({ hook_event_name: event }: HookInput, error: unknown): HookOutput {
+  if (event === "PreToolUse")
+    return {
+      permissionDecision: "ask",
+      permissionDecisionReason: `MindForge could not judge this call: ${explain(error)}`,
+    };
+  if (event === "UserPromptExpansion")
+    return {
+      additionalContext: `# MindForge state\n\nIt could not be read. Tell the user, and offer to mend it:\n${explain(error)}`,
+    };
+  console.error(explain(error));
+  process.exitCode = 1;
+  return undefined;
+}
+
+/** Answers one hook call. Returns what to print. */
+export async function onHostEvent(input: HookInput): Promise<string> {
+  // The exec form of a hook makes the client our parent, so its end tells that its workers are gone.
+  process.env.MINDFORGE_HOST = identity(process.ppid);
+  process.env.MINDFORGE_SESSION = input.session_id;
+  const output = await respond(input).catch((error) => afterError(input, error));
+  return typeof output === "object"
+    ? JSON.stringify({ hookSpecificOutput: { hookEventName: input.hook_event_name, ...output } })
+    : (output ?? "");
+}

@@ -1,0 +1,23 @@
+/** What Claude Code gives a hook. Each event has only some of these. */
+export interface HookInput {
+  hook_event_name: string;
+  session_id: string;
+  transcript_path: string;
+  cwd: string;
+  source?: string;
+  command_name?: string;
+  command_args?: string;
+  tool_name?: string;
+  tool_input?: { command?: string; subagent_type?: string; model?: string };
+  name?: string;
+  worktree_path?: string;
+  agent_id?: string;
+  agent_type?: string;
+  last_assistant_message?: string;
+}
+
+/** Event output, or the path that WorktreeCreate prints. */
+export type HookOutput = Record<string, unknown> | string | undefined;
+
+/** The host shows the model no more than this of a hook's context. */
+export const CONTEXT_LIMIT = 9500;

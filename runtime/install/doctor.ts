@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import { persona } from "../briefs/personas";
+import { readConfig } from "../project/config";
+import { lacksCommit } from "../project/init";
+import type { Project } from "../project/locate";
+import { explain, Problem } from "../state/problem";
+import { listed } from "../state/words";
+import { listFolder, readRaw } from "../system/files";
+import { tryGit } from "../system/git";
+import { isInstalled } from "../system/processes";
+import { hasOwnWorktreeHook } from "./host-settings";
+import { hashOf } from "./install";
+import { readManifest } from "./owned";
+import { hostCanRead, LOCAL_SETTINGS, SETTINGS, withOurs } from "./settings";
+
+export interface Diagnosis {
+  level: "ok" | "WARN" | "FAIL";
+  message: string;
+}
+
+const ok = (message: string): Diagnosis => ({ level: "ok", message });
+const warn = (message: string): Diagnosis => ({ level: "WARN", message });
+const fail = (message: string): Diagnosis => ({ level: "FAIL", message });
+
+function tools({ root }: Project): Diagnosis {
+  const [, major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(tryGit(root, ["--version"]).out)?.map(Number) ?? [];
+  if (major * 100 + minor < 230) return fail("git is older than 2.30. Update it.");
+  if (!isInstalled("bash")) return fail("bash is not on the PATH, and checks run in it. Install it.");
+  return ok(`Node ${process.versions.node}, git ${major}.${minor}, bash`);
+}
+
+function repository(project: Project): Diagnosis {
+  if (lacksCommit(project)) return warn("There is no git commit here yet. Run: mindforge init --yes");
+  const named = tryGit(project.root, ["var", "GIT_COMMITTER_IDENT"]).ok;
+  return named ? ok("git repository") : fail("git does not know who you are. Set user.name and user.email.");
+}
+
+function files({ root }: Project): Diagnosis {
+  const manifest = readManifest(root);
+  if (!manifest) return fail("MindForge is not installed here. Run: mindforge install");
+  const differing = Object.entries(manifest.files).flatMap(([file, hash]) => {
+    const text = readRaw(join(root, file));
+    return text !== undefined && hashOf(text) === hash
+      ? []
+      : [{ file, broken: text === undefined || file.includes("/bin/") }];
+  });
+  const broken = differing.filter((each) => each.broken).map((each) => each.file);
+  if (broken.length) return fail(`Missing or altered: ${listed(broken)}. Install again from the package.`);
+  if (manifest.version !== VERSION)
+    return warn(`${manifest.version} is installed, and this is ${VERSION}. Run: mindforge update`);
+  return ok(
+    `MindForge ${manifest.version}${differing.length ? `, with your edits to ${listed(differing.map((each) => each.file))}` : ""}`,
+  );
+}
+
+function hooks({ root }: Project): Diagnosis {
+  const current = [SETTINGS, LOCAL_SETTINGS].find((file) => {
+    const text = readRaw(join(root, file));
+    return text !== undefined && withOurs(text, file).text === text && hostCanRead(text);
+  });
+  if (!current)
+    return fail(`Claude Code will not find MindForge's hooks and rules in ${SETTINGS}. Run: mindforge install`);
+  if (hasOwnWorktreeHook(root))
+    return warn(
+      "You have a WorktreeCreate hook of your own. If it places MindForge's workers elsewhere, they stop without working; mindforge run is not affected.",
+    );
+  return ok(`hooks and rules in ${current}`);
+}
+
+function configuration(project: Project): Diagnosis {
+  const { test } = readConfig(project).commands;
+  for (const file of listFolder(join(project.root, ".mindforge/personas")))
+    persona(project, file.replace(/\.md$/i, ""));
+  return test
+    ? ok(`suite: ${test}`)
+    : warn("No test command is set, so only each plan's own checks guard a merge. Run: mindforge init");
+}
+
+export function doctor(project: Project): Diagnosis[] {
+  return [tools, repository, files, hooks, configuration].map((examine) => {
+    try {
+      return examine(project);
+    } catch (error) {
+      if (error instanceof Problem) return fail(explain(error));
+      throw error;
+    }
+  });
+}

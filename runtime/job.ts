@@ -1,0 +1,38 @@
+import { advance } from "./phases/execute";
+import { type Job, reportBlocked } from "./phases/jobs";
+import { judge } from "./phases/judge";
+import { record } from "./phases/record";
+import { isApproved, survey } from "./phases/situation";
+import { verifyNow } from "./phases/verify";
+import { locate, type Project } from "./project/locate";
+import { findPhase } from "./project/planning";
+import { explain } from "./state/problem";
+
+async function perform(project: Project, job: Job): Promise<void> {
+  switch (job.kind) {
+    case "advance":
+      return advance(project, job.phase, { only: job.only, holder: job.holder });
+    case "verify":
+      return verifyNow(project, job.phase);
+    case "judge": {
+      const scene = survey(project, findPhase(project, job.phase));
+      if (isApproved(scene)) await judge(scene, job.plan);
+    }
+  }
+}
+
+/** The entry of a detached job. */
+export async function job(json: string): Promise<void> {
+  const project = locate(process.cwd());
+  const request: Job = JSON.parse(json);
+  try {
+    await perform(project, request);
+  } catch (error) {
+    reportBlocked(project, request, explain(error));
+    // Only the first line is logged: the log is committed, and the rest may quote a command's output.
+    record(
+      { project, phase: findPhase(project, request.phase) },
+      { event: "phase_blocked", reason: explain(error).split("\n")[0] ?? "" },
+    );
+  }
+}

@@ -1,0 +1,66 @@
+import { parseArgs } from "node:util";
+import { nearMiss } from "../plans/fields";
+import { misuse } from "../state/problem";
+import type { Flag, Operation } from "./operation";
+import { ORIENTATION } from "./orientation";
+import { PHASE } from "./phase";
+import { SETUP } from "./setup";
+import { WORKER } from "./worker";
+
+const GROUPS = { "Where things stand": ORIENTATION, "A phase": PHASE, "For workers": WORKER, Setup: SETUP };
+export const OPERATIONS = Object.values(GROUPS).flat();
+
+const COMMON: Record<string, Flag> = { json: { help: "Print one JSON object." }, help: { help: "Show this." } };
+
+const usage = ({ name, args }: Operation) => `${name}${args ? ` ${args}` : ""}`;
+
+function columns(rows: [string, string][]): string {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join("\n");
+}
+
+export function help(operation?: Operation): string {
+  if (!operation) {
+    const groups = Object.entries(GROUPS).map(
+      ([title, group]) => `${title}\n${columns(group.map((each) => [usage(each), each.summary]))}`,
+    );
+    return ["Usage: mindforge <command> [--json] [--help]", ...groups].join("\n\n");
+  }
+  const flags = Object.entries({ ...operation.flags, ...COMMON }).map(([name, flag]): [string, string] => [
+    `--${name}${flag.value ? ` <${flag.value}>` : ""}`,
+    flag.help,
+  ]);
+  return `Usage: mindforge ${usage(operation)}\n\n${operation.summary}\n\n${columns(flags)}`;
+}
+
+export function findOperation(name: string): Operation {
+  const found = OPERATIONS.find((each) => each.name === name);
+  if (found) return found;
+  const meant = nearMiss(
+    name,
+    OPERATIONS.map((each) => each.name),
+  );
+  throw misuse(`There is no command "${name}".`, meant ? `Did you mean "${meant}"?` : "mindforge --help lists them.");
+}
+
+/** The arguments and flags of one call. Anything that the operation does not declare is an error. */
+export function readArguments(operation: Operation, argv: string[]) {
+  const wrong = (message: string) => misuse(message, `Usage: mindforge ${usage(operation)} (--help lists its flags)`);
+  const declared = Object.entries({ ...operation.flags, ...COMMON });
+  const options = Object.fromEntries(
+    declared.map(([name, { value }]) => [name, { type: value ? "string" : "boolean" } as const]),
+  );
+  let parsed: { positionals: string[]; values: Record<string, string | boolean | undefined> };
+  try {
+    parsed = parseArgs({ args: argv, options, allowPositionals: true });
+  } catch (error) {
+    throw wrong(`${(error as Error).message.split(/\.\s/)[0]}.`);
+  }
+  const { positionals: args, values: flags } = parsed;
+  const expected = operation.args?.split(" ") ?? [];
+  const lacking = expected[args.length];
+  if (lacking?.startsWith("<") && !flags.help) throw wrong(`${lacking} is missing.`);
+  if (args.length > expected.length && !operation.args?.includes("..."))
+    throw wrong(`"${args[expected.length]}" is one argument too many.`);
+  return { args, flags };
+}

@@ -1,0 +1,64 @@
+import { writeView } from "../phases/views";
+import { locate, type Project } from "../project/locate";
+import { overview } from "../project/overview";
+import { showStatus } from "../project/status";
+import { explain, Problem } from "../state/problem";
+import { findOperation, help, readArguments } from "./arguments";
+
+async function askAtTerminal(question: string): Promise<boolean> {
+  console.error(question);
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  const { createInterface }: typeof import("node:readline/promises") = require("node:readline/promises");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question("Go on? [y/N] ").catch(() => "");
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+function writeState(project: Project): void {
+  try {
+    writeView(project, ".planning/STATE.md", showStatus(overview(project)));
+  } catch (error) {
+    // A broken file elsewhere must not hide the result of the step just taken. `status` reports it.
+    if (!(error instanceof Problem)) throw error;
+  }
+}
+
+interface Output {
+  result: object;
+  text(): string;
+  exit: number;
+}
+
+async function perform(argv: string[]): Promise<Output> {
+  const plain = (key: string, text: string): Output => ({ result: { [key]: text }, text: () => text, exit: 0 });
+  const [name = "help", ...rest] = argv[0] === "--json" ? argv.slice(1) : argv;
+  if (name === "--version") return plain("version", VERSION);
+  if (["help", "--help", "-h"].includes(name))
+    return plain("help", help(rest[0] && rest[0] !== "--json" ? findOperation(rest[0]) : undefined));
+  const operation = findOperation(name);
+  const { args, flags } = readArguments(operation, rest);
+  if (flags.help) return plain("help", help(operation));
+
+  const cwd = process.cwd();
+  const input = { project: locate(cwd), cwd, args, flags };
+  const agreed = async () => flags.yes === true || askAtTerminal(operation.person?.(input, Infinity) ?? "");
+  const result = await operation.run({ ...input, agreed, say: console.error });
+  if (operation.changesState) writeState(input.project);
+  return { result, text: () => operation.text(result, input), exit: operation.failed?.(result) ? 1 : 0 };
+}
+
+/** Runs one call of the CLI, and returns what to print and the exit code. */
+export async function commandLine(argv: string[]): Promise<{ stdout?: string; stderr?: string; exit: number }> {
+  const json = argv.includes("--json");
+  try {
+    const { result, text, exit } = await perform(argv);
+    return { stdout: json ? JSON.stringify(result) : text(), exit };
+  } catch (error) {
+    const problem = error instanceof Problem ? error : undefined;
+    const details = problem
+      ? { error: problem.message, fix: problem.fix, ...problem.place }
+      : { error: explain(error) };
+    return { stdout: json ? JSON.stringify(details) : undefined, stderr: explain(error), exit: problem?.exit ?? 1 };
+  }
+}

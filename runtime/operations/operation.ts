@@ -1,0 +1,54 @@
+import type { Project } from "../project/locate";
+import { misuse, Problem } from "../state/problem";
+
+export interface Flag {
+  help: string;
+  /** The name of its value, if it takes one. */
+  value?: string;
+}
+
+export interface Input {
+  project: Project;
+  cwd: string;
+  args: string[];
+  flags: Record<string, string | boolean | undefined>;
+}
+
+export interface Call extends Input {
+  /** Puts the operation's `person` text to a person, unless `--yes` says that they have agreed. */
+  agreed(): Promise<boolean>;
+  /** Progress that is not part of the result. */
+  say(line: string): void;
+}
+
+/** Declared once. The CLI, its help and the permission hook are derived from it. */
+export interface Operation<Result extends object = object> {
+  name: string;
+  /** `<required> [optional] [many...]` */
+  args?: string;
+  summary: string;
+  flags?: Record<string, Flag>;
+  /** Marks an operation that needs a person, and says in `room` lines at most what they would be agreeing to. */
+  person?(input: Input, room: number): string;
+  /** It moves a phase on, so STATE.md is written afterwards. */
+  changesState?: boolean;
+  run(call: Call): Result | Promise<Result>;
+  text(result: Result, input: Input): string;
+  /** A check failed, or work stopped. */
+  failed?(result: Result): boolean;
+}
+
+export const operation = <Result extends object>(declared: Operation<Result>): Operation => declared;
+
+export const YES = { yes: { help: "A person has agreed; do not ask." } };
+
+export async function needAgreement(call: Call): Promise<void> {
+  if (!(await call.agreed()))
+    throw new Problem("Nothing was done: this needs a person's agreement.", "Run it at a terminal, or add --yes.");
+}
+
+export function secondsFrom({ flags }: Input, otherwise: number): number {
+  if (flags.wait === undefined) return otherwise;
+  if (/^\d+(\.\d+)?$/.test(String(flags.wait))) return Number(flags.wait);
+  throw misuse(`--wait takes seconds, not "${flags.wait}".`, "For example: --wait 100");
+}

@@ -1,0 +1,136 @@
+import { resolve } from "node:path";
+import { apply, type Change, type Changeset, changesOf } from "../install/changes";
+import { doctor } from "../install/doctor";
+import { planInstall, planUninstall } from "../install/install";
+import { readManifest } from "../install/owned";
+import { runningJobs } from "../phases/jobs";
+import { allLeases, isInhabited } from "../phases/leases";
+import { allSlots, removeSlot } from "../phases/slots";
+import { CONFIG } from "../project/config";
+import { init, lacksCommit } from "../project/init";
+import { locate, type Project } from "../project/locate";
+import { Problem } from "../state/problem";
+import { bullets, count, indent, paragraphs } from "../state/words";
+import { realPath, statOf } from "../system/files";
+import { type Input, operation, YES } from "./operation";
+
+const DRY_RUN = { "dry-run": { help: "List what would change, and change nothing." } };
+
+function target({ project, cwd, args: [dir] }: Input): Project {
+  if (dir === undefined) return project;
+  const path = realPath(resolve(cwd, dir));
+  if (!path || !statOf(path)?.isDirectory()) throw new Problem(`${dir} is not a folder.`, "Create it first.");
+  const found = locate(path);
+  if (found.root === path || !found.local) return found.local ? found : { root: path, local: "" };
+  throw new Problem(
+    `${dir} lies inside the repository ${found.root}.`,
+    `MindForge works on a whole repository: name that, or run git init in ${dir}.`,
+  );
+}
+
+function carryOut(set: Changeset, { flags }: Input) {
+  const changes = changesOf(set);
+  const dryRun = flags["dry-run"] === true;
+  if (!dryRun) apply(set, changes);
+  return { root: set.root, version: VERSION, dryRun, changes, kept: set.kept, notes: set.notes };
+}
+
+function showChanges(
+  { root, dryRun, changes, kept, notes }: ReturnType<typeof carryOut>,
+  done: string,
+  next: string,
+): string {
+  const tally = (action: Change["action"], word: string) => {
+    const { length } = changes.filter((change) => change.action === action);
+    return length ? [`${count(length, "file")} ${word}`] : [];
+  };
+  const summary = [...tally("add", "added"), ...tally("update", "updated"), ...tally("remove", "removed")].join(", ");
+  const listing = `Dry run. In ${root} this would:\n${changes.map(({ action, file }) => `  ${action} ${file}`).join("\n")}`;
+  return paragraphs(
+    !changes.length ? `Nothing to change in ${root}.` : dryRun ? listing : `${done} ${root}: ${summary}.`,
+    kept.length && `Kept, because you edited them:\n${bullets(kept)}`,
+    ...notes,
+    !dryRun && changes.length && next,
+  );
+}
+
+const installer = (name: "install" | "update", summary: string) =>
+  operation({
+    name,
+    args: "[dir]",
+    summary,
+    flags: DRY_RUN,
+    person: (input) => `Write MindForge's commands, hooks and allow rules into ${target(input).root}.`,
+    run(call) {
+      const { root } = target(call);
+      if (name === "update" && !readManifest(root))
+        throw new Problem(`MindForge is not installed in ${root}.`, "Run: mindforge install");
+      return carryOut(planInstall(root), call);
+    },
+    text: (result) =>
+      showChanges(
+        result,
+        `MindForge ${VERSION} is installed in`,
+        "Next: start Claude Code there, and type /mindforge:next",
+      ),
+  });
+
+export const SETUP = [
+  installer("install", "Add MindForge to a repository."),
+  installer("update", "Bring the installed files up to this version, keeping your edits."),
+  operation({
+    name: "uninstall",
+    args: "[dir]",
+    summary: "Remove what install added. Plans, settings and work stay.",
+    flags: DRY_RUN,
+    person: (input) => `Remove MindForge's commands, hooks and worktrees from ${target(input).root}.`,
+    run(call) {
+      const project = target(call);
+      const set = planUninstall(project.root);
+      if (project.local && !call.flags["dry-run"]) {
+        if (runningJobs(project).length || allLeases(project).some(isInhabited))
+          throw new Problem("Workers or checks are still running.", "Let them end, or close their session.");
+        for (const slot of allSlots(project)) removeSlot(project, slot);
+      }
+      return carryOut(set, call);
+    },
+    text: (result) =>
+      showChanges(
+        result,
+        "MindForge is removed from",
+        ".planning/, your config and personas, and any mindforge/* branches are still there.",
+      ),
+  }),
+  operation({
+    name: "doctor",
+    summary: "Check the installation and the tools that it needs.",
+    flags: { "dry-run": { help: "The same: doctor never changes anything." } },
+    run({ project }) {
+      const checks = doctor(project);
+      return { ok: checks.every(({ level }) => level !== "FAIL"), checks };
+    },
+    text: ({ checks }) => checks.map(({ level, message }) => `${level.padEnd(4)}  ${message}`).join("\n"),
+    failed: ({ ok }) => !ok,
+  }),
+  operation({
+    name: "init",
+    summary: "Detect the project's commands, and add MindForge's lines to CLAUDE.md.",
+    flags: YES,
+    person: ({ project }) =>
+      lacksCommit(project)
+        ? `${project.local ? "Make" : "Run git init, and make"} a first commit of MindForge's own files in ${project.root}.`
+        : `Write ${CONFIG} and a few lines of CLAUDE.md in ${project.root}.`,
+    run: async (call) => init(call.project, lacksCommit(call.project) && (await call.agreed())),
+    text({ commands, committed, needsCommit }) {
+      const rows = Object.entries(commands).map(([name, command]) => `${name}: ${command}`);
+      return paragraphs(
+        rows.length
+          ? `The project's commands, in ${CONFIG}:\n${indent(rows.join("\n"))}`
+          : `No commands were detected. Run init again once the project has a manifest, or set them in ${CONFIG}.`,
+        committed && "The first commit holds MindForge's files only. Commit any of your own that plans will need.",
+        needsCommit &&
+          "There is no git commit here yet, and phases need one. To run git init and make it: mindforge init --yes",
+      );
+    },
+  }),
+];

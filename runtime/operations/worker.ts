@@ -1,0 +1,37 @@
+import { addNote, commitHere, tryChecks } from "../phases/workbench";
+import { needRepository } from "../project/locate";
+import { misuse } from "../state/problem";
+import { operation } from "./operation";
+
+const MAX_NOTE = 4000;
+
+export const WORKER = [
+  operation({
+    name: "try",
+    summary: "In a plan's worktree: run its checks, without being judged.",
+    flags: { all: { help: "Also run the project's lint, type check and suite." } },
+    run: ({ project, flags }) => tryChecks(needRepository(project), flags.all === true),
+    text: ({ output }) => output,
+    failed: ({ ok }) => !ok,
+  }),
+  operation({
+    name: "commit",
+    args: "<message>",
+    summary: "In a plan's worktree: commit everything, with the repo's hooks.",
+    run: ({ project, args: [message = ""] }) => ({ commit: commitHere(needRepository(project), message) ?? null }),
+    text: ({ commit }) => (commit ? `Committed ${commit.slice(0, 7)}.` : "Nothing to commit."),
+  }),
+  operation({
+    name: "note",
+    args: "<text>",
+    summary: "Log a note. From a plan's worktree, it reaches the plans that depend on it.",
+    flags: { tried: { help: "It is an approach that failed: add it to DEBUG.md." } },
+    run({ project, args: [text = ""], flags }) {
+      if (!text.trim() || text.length > MAX_NOTE)
+        throw misuse(`A note holds 1 to ${MAX_NOTE} characters.`, "Put anything longer in a file, and name that.");
+      addNote(needRepository(project), text, flags.tried === true);
+      return { text };
+    },
+    text: () => "Noted.",
+  }),
+];

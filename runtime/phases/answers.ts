@@ -1,0 +1,44 @@
+import { protocol } from "../briefs/protocol";
+import { excerpt } from "../gates/evidence";
+import type { Project } from "../project/locate";
+import { count, listed, paragraphs } from "../state/words";
+import type { Ask } from "./asks";
+import type { Answer } from "./execute";
+
+export function showAsk(project: Project, phase: string, ask: Ask): string {
+  const values = { phase, dir: ask.dir ?? "its worktree" };
+  const offered = (line: string) =>
+    !line.startsWith("- `") || ask.options.some((option) => line.startsWith(`- \`${option}\``));
+  return paragraphs(
+    ask.reason,
+    ask.failure && excerpt(project, ask.failure),
+    ask.branch && `The work is on ${ask.branch}, in ${ask.dir}.`,
+    protocol("wave-executor", ask.kind, values).split("\n").filter(offered).join("\n"),
+    ask.kind !== "approval" && protocol("wave-executor", "ask", values),
+  );
+}
+
+/** An answer of `execute`, with the part of the protocol that applies to it. `call` is how to ask again. */
+export function showAnswer(project: Project, phase: string, answer: Answer, call: string): string {
+  switch (answer.action) {
+    case "dispatch": {
+      const { plans, queued, wave } = answer;
+      return paragraphs(
+        `dispatch: wave ${wave}, ${count(plans.length, "plan")}\n${plans.map((plan) => `  ${plan.id}  ${plan.title}`).join("\n")}`,
+        protocol("wave-executor", "dispatch", {
+          workers: count(plans.length, "worker"),
+          call,
+          when: queued.length
+            ? `each time one reports, since ${listed(queued)} must wait for room`
+            : "when all have reported",
+        }),
+      );
+    }
+    case "wait":
+      return `wait: ${answer.reason}\n${protocol("wave-executor", `wait for ${answer.on}`, { call, phase })}`;
+    case "ask":
+      return `ask: ${showAsk(project, phase, answer)}`;
+    case "done":
+      return `done: ${protocol("wave-executor", answer.open.length ? "done in part" : "done", { phase, open: listed(answer.open) })}`;
+  }
+}

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import type { Approval, ApprovedPlan } from "../generated/approval";
+import { validate } from "../generated/validate/approval";
+import type { Phase } from "../plans/phase";
+import { values } from "../plans/plan";
+import { readConfig } from "../project/config";
+import type { Project } from "../project/locate";
+import { readJson } from "../system/files";
+
+export const approvalPath = ({ local }: Project, phase: string) => join(local, "approvals", `${phase}.json`);
+
+export const readApproval = (project: Project, phase: string) =>
+  project.local ? readJson(approvalPath(project, phase), validate) : undefined;
+
+/** The values of a phase's plans that approval pins. */
+export function pinnedPlans(phase: Phase): ApprovedPlan[] {
+  const waveOf = new Map(phase.waves.flatMap((wave, index) => wave.map((id) => [id, index + 1])));
+  return phase.plans.map(({ id, file, title, needs, files, checks, questions }) => ({
+    id,
+    file,
+    title,
+    wave: waveOf.get(id) ?? 0,
+    dependsOn: needs,
+    files: values(files),
+    checks: values(checks),
+    questions,
+  }));
+}
+
+/** What approving the phase now would pin. */
+export function proposal(project: Project, phase: Phase, branch: string): Approval {
+  const { commands, isolation } = readConfig(project);
+  return { version: 1, branch, isolation, commands: { ...commands }, plans: pinnedPlans(phase) };
+}
+
+/** The project's own gates, quickest first. */
+export const suiteOf = ({ commands }: Pick<Approval, "commands">) => [
+  ...new Set(["lint", "typecheck", "test"].flatMap((name) => commands[name] ?? [])),
+];
+
+const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+/** How `now` differs from what was approved. A plan's prose is not pinned, and may be improved freely. */
+export function drift(approved: Approval, now: Approval): { changes: string[]; missing: string[] } {
+  const before = new Map(approved.plans.map((plan) => [plan.id, plan]));
+  const present = new Set(now.plans.map((plan) => plan.id));
+  const names = Object.keys({ ...approved.commands, ...now.commands });
+  const changes = [
+    ...names
+      .filter((name) => approved.commands[name] !== now.commands[name])
+      .map((name) => `the ${name} command changed`),
+    ...(approved.isolation === now.isolation ? [] : ["isolation changed"]),
+    ...now.plans.flatMap((plan) => {
+      const old = before.get(plan.id);
+      if (!old) return [`${plan.id} is new`];
+      const parts = { checks: "checks", questions: "questions", files: "files", dependsOn: "dependencies" } as const;
+      const changed = (Object.keys(parts) as (keyof typeof parts)[]).filter((key) => !same(old[key], plan[key]));
+      return changed.length ? [`the ${changed.map((key) => parts[key]).join(" and ")} of ${plan.id} changed`] : [];
+    }),
+  ];
+  return { changes, missing: [...before.keys()].filter((id) => !present.has(id)) };
+}

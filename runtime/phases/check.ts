@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { hasPersona } from "../briefs/personas";
+import { checkPhase, type Surroundings, type Verdict, verdictOf } from "../plans/check";
+import { phaseOf } from "../plans/ids";
+import type { Phase } from "../plans/phase";
+import type { Finding } from "../plans/plan";
+import { type Landed, readHistory } from "../project/history";
+import type { Project } from "../project/locate";
+import { findPhase, loadPhase, PHASES, phaseFolders, uncoveredBy } from "../project/planning";
+import { symlinkGuard } from "../project/symlinks";
+import { describe } from "../state/problem";
+import { realPath, statOf } from "../system/files";
+
+export interface Checked {
+  verdict: Verdict;
+  phase: Phase;
+  findings: Finding[];
+}
+
+function surroundings(project: Project, phase: Phase): Surroundings {
+  let landed: Landed | undefined;
+  const others = new Map<string, string[] | undefined>();
+  const plansOf = (id: string) => {
+    const dir = others.has(id) ? undefined : phaseFolders(project).get(id);
+    if (!others.has(id)) others.set(id, dir ? loadPhase(project, dir).plans.map((plan) => plan.id) : undefined);
+    return others.get(id);
+  };
+  return {
+    root: project.root,
+    exists: (path) => existsSync(join(project.root, path)),
+    linksOut: symlinkGuard(project.root),
+    hasPersona: (name) => hasPersona(project, name),
+    uncovered: uncoveredBy(project, phase),
+    standing(target) {
+      const plans = plansOf("plan" in target ? phaseOf(target.plan) : target.phase);
+      if (!plans) return "no such phase";
+      if (!plans.length) return "unfinished";
+      if ("plan" in target && !plans.includes(target.plan)) return "no such plan";
+      landed ??= readHistory(project).landed;
+      return ("plan" in target ? [target.plan] : plans).every((id) => landed?.completed[id])
+        ? "finished"
+        : "unfinished";
+    },
+  };
+}
+
+export function check(project: Project, phase: Phase): Checked {
+  const findings = checkPhase(phase, phase.dir.startsWith(PHASES) ? surroundings(project, phase) : undefined);
+  return { verdict: verdictOf(findings), phase, findings };
+}
+
+/** Checks a phase by its number, or any folder of plans, with or without a project around it. */
+export function checkTarget(project: Project, cwd: string, target: string): Checked {
+  const path = realPath(resolve(cwd, target));
+  const isNumber = /^[\d.]*\d$/.test(target) && phaseFolders(project).size > 0;
+  if (isNumber || !path || !statOf(path)?.isDirectory()) return check(project, findPhase(project, target));
+  if (!dirname(path).endsWith(`/${PHASES}`)) return check(project, loadPhase(project, path));
+  const root = resolve(path, "../../..");
+  const owner = root === project.root ? project : { root, local: "" };
+  return check(owner, loadPhase(owner, relative(root, path)));
+}
+
+export const showFindings = (findings: Finding[]) =>
+  findings
+    .map((found) => `${found.level} ${describe(found.message, found.level === "INFO" ? "" : found.fix, found)}`)
+    .join("\n");

@@ -1,0 +1,111 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { readConfig } from "../project/config";
+import type { Project } from "../project/locate";
+import { Problem } from "../state/problem";
+import { writeWhole } from "../system/files";
+import { dirtyFiles, git, gitPaths, literal, tryGit } from "../system/git";
+import { WORK } from "./keep";
+import { CHECKOUT, slotDir } from "./slots";
+
+const CONVENTIONAL = /^\w+(\([^)]*\))?!?: /;
+
+/** The repo's recent commit subjects, where there are enough to show a convention. */
+export function recentSubjects({ root }: Project): string[] {
+  const args = [
+    "log",
+    "-12",
+    "--no-merges",
+    "--no-show-signature",
+    "--format=%s",
+    "--",
+    ".",
+    ":!.planning",
+    ":!.mindforge",
+    ":!.claude",
+  ];
+  const subjects = tryGit(root, args).out.split("\n").filter(Boolean);
+  return subjects.length < 3 ? [] : subjects;
+}
+
+export const templated = (project: Project, subject: string) =>
+  readConfig(project).commit_template.replaceAll("{subject}", () => subject);
+
+/** A subject for a commit of the runtime's own: `type(scope): description`, unless the repo writes plain sentences. */
+export function subjectFor(project: Project, prefix: string, description: string): string {
+  const subjects = recentSubjects(project);
+  const conventional = subjects.filter((subject) => CONVENTIONAL.test(subject)).length * 2 >= subjects.length;
+  const [first = "", ...rest] = description;
+  return templated(
+    project,
+    conventional ? `${prefix}: ${first.toLowerCase()}${rest.join("")}` : first.toUpperCase() + rest.join(""),
+  );
+}
+
+const refused = (said: string) =>
+  new Problem(
+    `git refused the commit:\n${said}`,
+    "Mend what it names. If a hook wants another kind of subject, set commit_template in .mindforge/config.yml.",
+  );
+
+/** Commits what is staged, with the repo's hooks. */
+export function commitStaged(dir: string, message: string): void {
+  const { ok, said } = tryGit(dir, ["commit", "--quiet", "--file=-"], { input: message });
+  if (!ok) throw refused(said);
+}
+
+/** What counts as a plan's work in a slot. In the user's own checkout, our records lie among it. */
+export const workIn = (slot: string) => (slot === CHECKOUT ? [...WORK, ":(exclude,glob)**/.planning/**"] : WORK);
+
+/** Commits all work in a slot, with the repo's hooks. Returns false if there was none. */
+export function commitWork(project: Project, slot: string, message: () => string): boolean {
+  const dir = slotDir(project, slot);
+  const unmerged = gitPaths(dir, ["diff", "--name-only", "--diff-filter=U"]);
+  const marked = unmerged.length
+    ? tryGit(dir, ["grep", "-lE", "^(<{7}|>{7}) ", "--", ...unmerged.map(literal)]).out
+    : "";
+  if (marked)
+    throw new Problem(
+      `Conflict markers are left in: ${[...new Set(marked.split("\n"))].join(", ")}.`,
+      "Settle each conflict first.",
+    );
+  git(dir, ["add", "--all", "--", ...workIn(slot)]);
+  const merging = () => tryGit(dir, ["rev-parse", "-q", "--verify", "MERGE_HEAD"]).ok;
+  if (tryGit(dir, ["diff", "--cached", "--quiet"]).ok && !merging()) return false;
+  commitStaged(dir, message());
+  return true;
+}
+
+/** Commits the changes under `paths` in the user's checkout. Whatever else is staged or dirty stays as it is. */
+export function commitPaths({ root }: Project, paths: string[], message: () => string): void {
+  const files = dirtyFiles(root, paths).map(literal);
+  if (!files.length) return;
+  const from = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+  const untracked = gitPaths(root, ["ls-files", "--others", "--exclude-standard", "--", ...paths])
+    .map(literal)
+    .join("\0");
+  if (untracked) git(root, ["add", "--intent-to-add", ...from], { input: untracked });
+  const { ok, said } = tryGit(root, ["commit", "--quiet", "--only", "-m", message(), ...from], {
+    input: files.join("\0"),
+  });
+  if (ok) return;
+  if (untracked) tryGit(root, ["rm", "--quiet", "--cached", "--force", ...from], { input: untracked });
+  throw refused(said);
+}
+
+/** Writes records into the user's checkout and commits them. A sealed file that git refuses is taken back. */
+export function commitRecords(
+  project: Project,
+  records: Map<string, string>,
+  description: string,
+  also: string[] = [],
+): void {
+  for (const [file, text] of records) writeWhole(join(project.root, file), text);
+  try {
+    const paths = [...records.keys(), ...also].map(literal);
+    if (paths.length) commitPaths(project, paths, () => subjectFor(project, "chore(mindforge)", description));
+  } catch (error) {
+    for (const file of records.keys()) if (file.endsWith(".jsonl")) rmSync(join(project.root, file));
+    throw error;
+  }
+}

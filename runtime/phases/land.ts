@@ -1,0 +1,180 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Bench, failingIn, firstRed, measure, planSeries, suiteSeries } from "../gates/checks";
+import { codeTree } from "../gates/evidence";
+import type { Landing, Stop } from "../generated/event";
+import { Problem } from "../state/problem";
+import { indent, listed } from "../state/words";
+import { writeWhole } from "../system/files";
+import { git, gitPaths, headOf, isAncestor, isIgnored, literal, tipOf, tryGit } from "../system/git";
+import { withLock } from "../system/lock";
+import type { Entry } from "../system/log";
+import { nextStep, type Standing } from "../waves/step";
+import { commitRecords, commitStaged, subjectFor, templated } from "./commits";
+import { keepCommit } from "./keep";
+import { blame, mergeAside, type Part, partOf } from "./merge";
+import { attemptOf, gateFailed, record } from "./record";
+import { sealOf } from "./seal";
+import { type ApprovedScene, type Scene, survey } from "./situation";
+import { park, resetTo, slotDir, slotOn } from "./slots";
+import { openBench } from "./start";
+import { summaryOf, summaryPath, writeSummary } from "./views";
+
+/** Logs a landing that has reached HEAD, even if the process that made it died first. Call it under the lock. */
+export function reconcile(scene: Scene): Scene {
+  const { landing } = scene.state.phases[scene.phase.id] ?? {};
+  const plans = scene.plans.filter((plan) => landing?.completed.some((done) => done.plan === plan.id));
+  if (!landing || !plans.length || plans.some((plan) => plan.status !== "completed")) return scene;
+  const { commit, failing, through } = landing;
+  const completed = plans.map((plan): Entry => ({ event: "task_completed", ...attemptOf(plan), commit }));
+  return record(scene, ...completed, {
+    event: "wave_landed",
+    commit,
+    plans: plans.map(({ id }) => id),
+    failing,
+    through,
+  });
+}
+
+/** Stops the wave, and leaves the plan at fault checked out for whoever mends it. */
+function stopWave(scene: ApprovedScene, { slot }: Bench, stop: Stop): void {
+  const { project, inPlace } = scene;
+  const branch = scene.plans.find((plan) => plan.id === stop.plan)?.record.attempt?.branch;
+  const held = branch && !inPlace ? slotOn(project, branch) : slot;
+  if (branch && !inPlace) {
+    keepCommit(project.root, "stopped", stop.commit);
+    if (!held) tryGit(slotDir(project, slot), ["checkout", "--quiet", "--force", branch]);
+  }
+  record(
+    scene,
+    { event: "phase_stopped", stop: { ...stop, slot: branch && (held ?? slot) } },
+    gateFailed(stop.failure, stop.plan),
+  );
+}
+
+/**
+ * Makes the one commit that lands a wave: a merge of the user's branch, the plans, and a commit with the records.
+ * Reverting it reopens the wave. The records have a commit of their own because a rebase drops what only a merge adds.
+ */
+function commitLanding(
+  { project, phase, head }: Scene,
+  dir: string,
+  parts: Part[],
+  records: Map<string, string>,
+): string {
+  const tested = headOf(dir).commit;
+  const ids = listed(parts.map((part) => part.plan));
+  const parents = parts.map((part) => part.commit);
+  const files = [...records.keys()].map(literal);
+  resetTo(dir, head.commit);
+  if (files.length) {
+    for (const [file, text] of records) writeWhole(join(dir, file), text);
+    git(dir, ["add", "--", ...files]);
+    commitStaged(dir, subjectFor(project, "chore(mindforge)", `record ${ids}`));
+    parents.push(headOf(dir).commit);
+    git(dir, ["checkout", "--quiet", "--force", "--detach", head.commit]);
+  }
+  git(dir, ["merge", "--quiet", "--strategy=ours", "--no-ff", "--no-commit", "--no-autostash", ...parents]);
+  git(dir, ["read-tree", "--reset", "-u", tested]);
+  if (files.length) git(dir, ["checkout", "--quiet", parents.at(-1) ?? "", "--", ...files]);
+  commitStaged(dir, templated(project, `Merge ${ids} of phase ${phase.id}`));
+  return headOf(dir).commit;
+}
+
+/** Moves the user's branch. Without the last two flags, git overwrites ignored files or leaves conflict markers. */
+function fastForward({ project, head }: Scene, commit: string, plans: Standing[]): void {
+  const { root } = project;
+  // Our own copies of the summaries would be in the way of the committed ones.
+  const summaries = plans.map(summaryPath).filter((file) => !isIgnored(root, file));
+  const tracked = summaries.length ? gitPaths(root, ["ls-files", "--", ...summaries.map(literal)]) : [];
+  for (const file of summaries) rmSync(join(root, file), { force: true });
+  if (tracked.length) git(root, ["restore", "--staged", "--worktree", "--", ...tracked.map(literal)]);
+  const { ok, said } = tryGit(root, [
+    "merge",
+    "--quiet",
+    "--ff-only",
+    "--no-autostash",
+    "--no-overwrite-ignore",
+    commit,
+  ]);
+  if (ok) return;
+  for (const plan of plans) writeSummary(project, plan);
+  if (headOf(root).commit !== head.commit) return;
+  throw new Problem(
+    `The wave is green, but it cannot land on ${head.branch}, and nothing there was changed:\n\n${indent(said)}\n`,
+    "Commit those files or move them aside.",
+  );
+}
+
+/** Deletes the branches that HEAD now holds. */
+function releaseBranches({ project }: Scene, plans: Standing[]): void {
+  for (const { attempt, work } of plans.map((plan) => plan.record)) {
+    if (!attempt || tipOf(project.root, attempt.branch) !== work?.commit) continue;
+    const slot = slotOn(project, attempt.branch);
+    if (slot) park(project, slot);
+    tryGit(project.root, ["branch", "--quiet", "--delete", attempt.branch]);
+  }
+}
+
+/** Merges a wave aside, tests it and lands it. If the user's branch moves meanwhile, it returns to be called again. */
+export async function land(scene: ApprovedScene, plans: Standing[]): Promise<void> {
+  const { project, phase, head, approval, inPlace } = scene;
+  const bench = openBench(scene);
+  const dir = slotDir(project, bench.slot);
+  const parts: Part[] = [];
+  for (const plan of inPlace ? [] : plans) {
+    const part = partOf(bench, plan, head.commit);
+    if ("kind" in part) return stopWave(scene, bench, part);
+    parts.push(part);
+  }
+  const conflict = inPlace ? undefined : mergeAside(bench, head.commit, parts);
+  if (conflict) return stopWave(scene, bench, conflict);
+
+  const test = async () => {
+    const measured = await measure(bench, [...planSeries(plans), ...suiteSeries(approval)]);
+    const red = firstRed(measured);
+    if (!red) return failingIn(measured);
+    const stop: Stop = inPlace
+      ? { kind: "suite", plan: plans[0]?.id, commit: head.commit, failure: red.failure }
+      : await blame(bench, head.commit, parts, red);
+    if (isCurrent()) stopWave(scene, bench, stop);
+    return undefined;
+  };
+  const isCurrent = () => {
+    const now = survey(project, phase, { only: scene.only });
+    const step = nextStep(now);
+    const attempts = (list: Standing[]) => JSON.stringify(list.map((plan) => [attemptOf(plan), plan.checks]));
+    return now.head.commit === head.commit && step.do === "land" && attempts(step.plans) === attempts(plans);
+  };
+  const failing = await test();
+  if (!failing || !isCurrent()) return;
+
+  const completed = plans.map(({ id, record, questions }, index) => ({
+    plan: id,
+    commit: parts[index]?.commit ?? record.work?.commit ?? head.commit,
+    confirmed: record.confirmed ? questions : undefined,
+  }));
+  const seal = sealOf(scene, { completed });
+  const summaries = plans.filter((plan) => !isIgnored(project.root, summaryPath(plan)));
+  const records = new Map(summaries.map((plan) => [summaryPath(plan), summaryOf(project, plan)]));
+  if (seal) records.set(seal.file, seal.text);
+  const tested = codeTree(dir, "HEAD");
+  const commit = inPlace ? head.commit : commitLanding(scene, dir, parts, records);
+  // A commit hook may have rewritten files, and what lands must be what was tested.
+  if (codeTree(dir, commit) !== tested && !(await test())) return;
+  if (!isCurrent()) return;
+
+  const landing: Landing = { commit, completed, failing, seal: seal?.name, through: seal?.through };
+  record(scene, { event: "wave_landing", landing });
+  if (inPlace) commitRecords(project, records, `record ${listed(plans.map(({ id }) => id))}`);
+  else fastForward(scene, commit, plans);
+  const after = await withLock(project.local, () => reconcile(survey(project, phase)));
+  if (plans.every((plan) => after.landed.completed[plan.id]))
+    return inPlace ? undefined : releaseBranches(scene, plans);
+  if (isAncestor(project.root, commit, after.head.commit)) {
+    throw new Problem(
+      `The landing commit lacks its record, ${seal?.file}.`,
+      "Stop the commit hook that changes that folder.",
+    );
+  }
+}

@@ -1,0 +1,33 @@
+import type { Failure, Work } from "../generated/event";
+import type { Phase } from "../plans/phase";
+import { logPath } from "../project/history";
+import type { Project } from "../project/locate";
+import { append, type Entry, stamp } from "../system/log";
+import type { Standing } from "../waves/step";
+import { type Scene, survey } from "./situation";
+import { writeProgress } from "./views";
+
+/** Appends events to the log, and returns the phase as it then stands. */
+export function record({ project, phase }: { project: Project; phase: Phase }, ...entries: Entry[]): Scene {
+  append(
+    logPath(project),
+    entries.map((entry) => stamp(phase.id, entry)),
+  );
+  const scene = survey(project, phase);
+  writeProgress(scene);
+  return scene;
+}
+
+export const attemptOf = (plan: Standing) => ({ plan: plan.id, attempt: plan.record.attempts });
+
+export const gateFailed = ({ gate, reason }: Failure, plan?: string): Entry => ({
+  event: "quality_gate_failed",
+  plan,
+  gate,
+  reason,
+});
+
+export const taskFailed = (plan: Standing, failure: Failure, work?: Work): Entry[] => [
+  { event: "task_failed", ...attemptOf(plan), work, failure },
+  gateFailed(failure, plan.id),
+];

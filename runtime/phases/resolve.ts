@@ -1,0 +1,156 @@
+import { existsSync, rmSync } from "node:fs";
+import type { Mode } from "../generated/event";
+import type { Phase } from "../plans/phase";
+import type { Project } from "../project/locate";
+import { SKIP_GATE } from "../state/fold";
+import { misuse } from "../state/problem";
+import { dirtyFiles, git, headOf, literal, tipOf } from "../system/git";
+import { withLock } from "../system/lock";
+import type { Entry } from "../system/log";
+import { nextStep, type Standing, type Status } from "../waves/step";
+import { approvalPath } from "./approval";
+import { approve } from "./approve";
+import { type Ask, askFor, type Option } from "./asks";
+import { workIn } from "./commits";
+import { leaseOf, writeLease } from "./leases";
+import { attemptOf, record, taskFailed } from "./record";
+import { type Scene, survey } from "./situation";
+import { park, slotDir, slotOn } from "./slots";
+
+export interface Choice {
+  option: Option;
+  plan?: string;
+  note?: string;
+}
+
+/** What a person may do to a plan even when nothing was asked about it. */
+const UNASKED: Partial<Record<Status, Option[]>> = {
+  pending: ["skip"],
+  running: ["wait", "restart", "skip"],
+  waiting: ["confirm", "reject", "skip"],
+  failed: ["debug", "retry", "skip"],
+  skipped: ["debug", "retry"],
+};
+
+/** The question that a choice answers and the plan that it applies to. Throws if it fits nothing. */
+export function subjectOfChoice(scene: Scene, { option, plan: named }: Choice): { ask?: Ask; plan?: Standing } {
+  const next = nextStep(scene);
+  const ask = next.do === "ask" ? askFor(scene, next.question) : undefined;
+  const byId = (id?: string) => scene.plans.find((plan) => plan.id === id);
+  if (ask?.options.includes(option) && (!named || named === ask.plan)) return { ask, plan: byId(ask.plan) };
+  const fitting = scene.plans.filter((plan) => UNASKED[plan.status]?.includes(option));
+  const candidates = fitting.filter((plan) => (named ? plan.id === named : !ask && plan.status !== "pending"));
+  if (candidates.length === 1) return { plan: candidates[0] };
+  if (candidates.length)
+    throw misuse(
+      `"${option}" fits several plans.`,
+      `Name one: --plan ${candidates.map((plan) => plan.id).join(", --plan ")}`,
+    );
+  if (!named && (option === "abort" || (!ask && option === "retry"))) return {};
+  const fix = ask ? `${ask.reason}\n  Choose: ${ask.options.join(", ")}.` : "Nothing waits for a decision.";
+  throw misuse(`"${option}" is not an option${named ? ` for ${named}` : ""} now.`, fix);
+}
+
+/** Has anyone touched a plan's work since it was judged? */
+function wasMended({ project, inPlace }: Scene, { record: { attempt, work } }: Standing): boolean {
+  if (!attempt) return false;
+  const slot = inPlace ? attempt.slot : slotOn(project, attempt.branch);
+  const dir = slot && slotDir(project, slot);
+  if (dir && dirtyFiles(dir, workIn(slot)).length) return true;
+  return tipOf(project.root, attempt.branch) !== (work?.commit ?? attempt.base);
+}
+
+function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: Standing): Entry[] {
+  const { stop, inPlace } = scene;
+  const resumed: Entry = { event: "phase_resumed", option };
+  const reopen = (which: Standing, mode: Mode, more = {}): Entry => ({
+    event: "task_reopened",
+    plan: which.id,
+    mode,
+    ...more,
+  });
+  if (option === "abort") return [{ event: "phase_aborted" }];
+  if (option === "revert")
+    return [{ event: "phase_aborted", replan: ask?.failure ?? { gate: "plan", reason: ask?.reason ?? "" } }];
+  if (option === "accept") return [{ event: "failures_accepted", failures: stop?.failing ?? {} }, resumed];
+  if (ask?.kind === "wave" && option === "retry") {
+    return [
+      resumed,
+      ...scene.plans
+        .filter((other) => other.status === "passed" && wasMended(scene, other))
+        .map((other) => reopen(other, "judge")),
+    ];
+  }
+  if (!plan) return ask?.kind === "baseline" || !stop ? [resumed] : [];
+  if (ask?.kind === "wave")
+    return [resumed, reopen(plan, "debug", { onto: inPlace ? undefined : stop?.commit, failure: stop?.failure })];
+  switch (option) {
+    case "debug":
+      return [reopen(plan, "debug")];
+    case "retry":
+      return [reopen(plan, plan.record.failure && wasMended(scene, plan) ? "judge" : "work")];
+    case "restart":
+      return [reopen(plan, "work")];
+    case "skip":
+      return [
+        {
+          event: "quality_gate_failed",
+          plan: plan.id,
+          gate: SKIP_GATE,
+          reason: note ?? plan.record.failure?.reason ?? "Skipped.",
+        },
+      ];
+    case "confirm":
+      return [{ event: "task_confirmed", ...attemptOf(plan) }];
+    case "reject":
+      return taskFailed(
+        plan,
+        { gate: "person", reason: `A person rejected it. ${note ?? ""}`.trim() },
+        plan.record.work,
+      );
+    default:
+      return stop ? [] : [resumed];
+  }
+}
+
+/** Carries out a person's decision. */
+export async function resolve(project: Project, phase: Phase, choice: Choice): Promise<string | undefined> {
+  const { option, note } = choice;
+  const { scene, ask, plan } = await withLock(project.local, () => {
+    const scene = survey(project, phase);
+    const { ask, plan } = subjectOfChoice(scene, choice);
+    if (option === "approve") return { scene, ask, plan };
+    const entries = entriesFor(scene, choice, ask, plan);
+    if (note && option !== "reject") entries.unshift({ event: "note_added", plan: plan?.id, kind: "note", text: note });
+    const lease = option === "wait" && plan && leaseOf(project, plan.id, plan.record);
+    if (lease) writeLease(project, lease);
+    if (option === "abort" || option === "revert") rmSync(approvalPath(project, phase.id), { force: true });
+    record(scene, ...entries.map((entry) => ({ ...entry, agent: "person" })));
+    return { scene, ask, plan };
+  });
+
+  if (option === "approve") await approve(project, phase);
+  if (ask?.kind === "missing" && option === "debug") restorePlans(scene);
+  const abandoned = option === "abort" || option === "revert" ? scene.plans : option === "skip" && plan ? [plan] : [];
+  for (const { attempt } of abandoned.map((each) => each.record)) {
+    const slot = attempt && slotOn(project, attempt.branch);
+    if (slot) park(project, slot);
+  }
+  return plan?.id;
+}
+
+/** Brings back missing plan files from the last commit that held them. */
+function restorePlans({ project: { root }, plans, missing }: Scene): void {
+  for (const { file } of plans.filter((plan) => missing.includes(plan.id) && !existsSync(`${root}/${plan.file}`))) {
+    const holder = git(root, [
+      "log",
+      "-1",
+      "--no-show-signature",
+      "--format=%H",
+      "--diff-filter=d",
+      "--",
+      literal(file),
+    ]);
+    git(root, ["restore", `--source=${holder || headOf(root).commit}`, "--", literal(file)]);
+  }
+}

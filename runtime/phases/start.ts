@@ -1,0 +1,111 @@
+import { type Bench, failingIn, firstRed, measure, setUp, suiteSeries, undoWrites } from "../gates/checks";
+import { excerpt } from "../gates/evidence";
+import type { Failure, Stop } from "../generated/event";
+import { Problem } from "../state/problem";
+import { listed } from "../state/words";
+import { dirtyFiles, git, tipOf, tryGit } from "../system/git";
+import { withLock } from "../system/lock";
+import type { Standing } from "../waves/step";
+import { workIn } from "./commits";
+import { restoreLeftovers } from "./keep";
+import { holderIsGone, isInhabited, leaseOf, writeLease } from "./leases";
+import { gateFailed, record } from "./record";
+import { type ApprovedScene, survey } from "./situation";
+import { CHECKOUT, freeSlot, openSlot, park, slotDir, slotOn } from "./slots";
+
+export const benchIn = ({ project, approval, state }: ApprovedScene, slot: string): Bench => ({
+  project,
+  slot,
+  approval,
+  accepted: state.accepted,
+});
+
+/** A free slot with the user's branch checked out in it. In place, that is the checkout itself, which must be clean. */
+export function openBench(scene: ApprovedScene, avoid?: string): Bench {
+  const { project, inPlace, state, head } = scene;
+  const dirty = inPlace ? dirtyFiles(project.root, workIn(CHECKOUT)) : [];
+  if (dirty.length)
+    throw new Problem(
+      `With isolation: none the checkout must be clean, and these are not committed: ${listed(dirty)}.`,
+      "Commit or stash them.",
+    );
+  const slot = inPlace ? CHECKOUT : freeSlot(project, state, avoid);
+  openSlot(project, slot, head.commit);
+  return benchIn(scene, slot);
+}
+
+const setupProblem = ({ project }: Bench, failure: Failure) =>
+  new Problem(
+    `A worktree could not be set up: ${failure.reason}\n\n${excerpt(project, failure)}`,
+    "Mend it and commit, or change commands.setup in .mindforge/config.yml.",
+  );
+
+/** The stop for a suite that is red on the user's own commit, which must be checked out on the bench. */
+export async function baselineStop(bench: Bench, commit: string): Promise<Stop | undefined> {
+  const measured = await measure(bench, suiteSeries(bench.approval), { all: true });
+  const failure = firstRed(measured)?.failure;
+  if (failure?.gate === "setup") throw setupProblem(bench, failure);
+  return failure && { kind: "baseline", failure, commit, failing: failingIn(measured) };
+}
+
+export async function measureBaseline(scene: ApprovedScene): Promise<void> {
+  const { commit } = scene.head;
+  const stop = suiteSeries(scene.approval).length ? await baselineStop(openBench(scene), commit) : undefined;
+  if (stop) record(scene, { event: "phase_stopped", stop }, gateFailed({ ...stop.failure, gate: "baseline" }));
+  else record(scene, { event: "baseline_passed", commit });
+}
+
+/** An existing branch is never reset: it may hold an earlier attempt, or another checkout's. */
+function newBranch(root: string, plan: string): string {
+  for (let number = 1; ; number++) {
+    const branch = `mindforge/${plan}${number > 1 ? `-${number}` : ""}`;
+    if (!tipOf(root, branch)) return branch;
+  }
+}
+
+/** Finds or makes the slot in which a plan goes on, with its branch checked out and its earlier work in place. */
+async function seat(scene: ApprovedScene, plan: Standing): Promise<{ slot: string; branch: string; fresh: boolean }> {
+  const { project, inPlace, head } = scene;
+  const { attempt } = plan.record;
+  if (inPlace) return { slot: attempt ? CHECKOUT : openBench(scene).slot, branch: head.branch, fresh: !attempt };
+
+  const earlier = attempt && tipOf(project.root, attempt.branch) ? attempt.branch : undefined;
+  const held = earlier && slotOn(project, earlier);
+  const lease = leaseOf(project, plan.id, plan.record);
+  // A worker that never finished may yet wake up, so its successor gets another slot.
+  const haunted =
+    lease && (isInhabited(lease) || (lease.holder && !lease.finished && !holderIsGone(lease))) ? lease.slot : undefined;
+  if (earlier && held && held !== haunted) return { slot: held, branch: earlier, fresh: false };
+  if (held) park(project, held);
+
+  const bench = openBench(scene, haunted);
+  const dir = slotDir(project, bench.slot);
+  // Plain checkout refuses a branch that git thinks is still out in a slot that someone deleted.
+  if (earlier) git(dir, ["checkout", "--quiet", "--ignore-other-worktrees", earlier]);
+  const failure = await setUp(bench);
+  if (failure && !earlier) throw setupProblem(bench, failure);
+  undoWrites(bench);
+  const branch = earlier ?? newBranch(project.root, plan.id);
+  if (earlier) restoreLeftovers(dir, branch);
+  else git(dir, ["checkout", "--quiet", "--no-track", "-b", branch]);
+  return { slot: bench.slot, branch, fresh: !earlier };
+}
+
+/** Gives a plan a branch and a slot, and logs its new attempt. */
+export async function start(scene: ApprovedScene, plan: Standing): Promise<void> {
+  const { project, phase, head } = scene;
+  const { slot, branch, fresh } = await seat(scene, plan);
+  const { attempt: earlier, resume, attempts } = plan.record;
+  // A debugger works on the merge that failed. Conflicts are left in the files for it to settle.
+  if (resume?.onto) tryGit(slotDir(project, slot), ["merge", "--ff", "--no-edit", "--no-autostash", resume.onto]);
+  const { origin, base } =
+    earlier && !fresh && !resume?.onto ? earlier : { origin: head.commit, base: resume?.onto ?? head.commit };
+
+  await withLock(project.local, () => {
+    const now = survey(project, phase);
+    if (!now.approved || now.plans.find(({ id }) => id === plan.id)?.status !== "pending") return;
+    const attempt = attempts + 1;
+    writeLease(project, { slot, plan: plan.id, attempt, finished: resume?.mode === "judge" || undefined });
+    record(scene, { event: "task_started", plan: plan.id, attempt, branch, slot, origin, base });
+  });
+}

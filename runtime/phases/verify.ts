@@ -1,0 +1,196 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { firstRed, type Measured, measure, planSeries, suiteSeries } from "../gates/checks";
+import { codeTree } from "../gates/evidence";
+import type { Verification } from "../generated/event";
+import type { Phase } from "../plans/phase";
+import { fingerprint } from "../project/cache";
+import { type History, readHistory } from "../project/history";
+import type { Project } from "../project/locate";
+import { findPhase, requirementsOf, uncoveredBy } from "../project/planning";
+import { bullets, listed, paragraphs } from "../state/words";
+import { digest, writeWhole } from "../system/files";
+import { gitPaths, isIgnored } from "../system/git";
+import { withLock } from "../system/lock";
+import { commitRecords } from "./commits";
+import { ensureJob, isBusyAside, jobEnds } from "./jobs";
+import { record } from "./record";
+import { sealOf } from "./seal";
+import { type ApprovedScene, isApproved, type Scene, survey } from "./situation";
+import { openBench } from "./start";
+import { asView, table, viewPath, writeView } from "./views";
+
+export const reportPath = (project: Project, phase: Phase) => viewPath(project, `${phase.dir}/VERIFICATION.md`);
+
+export const editedFiles = ({ root }: Project) =>
+  gitPaths(root, ["diff", "--name-only", "--no-renames", "HEAD", "--", ".", ":!.planning"]);
+
+/** Names the uncommitted edits to tracked code. Evidence is for a commit, and goes stale as soon as these change. */
+function editsNow(project: Project): string {
+  const files = editedFiles(project);
+  return files.length ? digest(files.map((file) => file + fingerprint(`${project.root}/${file}`)).join()) : "";
+}
+
+/** A phase's latest verification, and whether the code or the phase has changed since. */
+export function verificationOf(project: Project, phase: string, { state, landed, head }: History) {
+  const known = [state.phases[phase]?.verification, landed.verified[phase]].filter((each) => each !== undefined);
+  if (!known[0]) return undefined;
+  const tree = codeTree(project.root, head.commit);
+  const current = known.find((each) => each.tree === tree) ?? known[0];
+  const edits = current.tree === tree ? editsNow(project) : "";
+  return {
+    ...current,
+    stale:
+      current.tree !== tree ||
+      (edits !== "" && edits !== current.edits) ||
+      current.scope !== scopeOf(project, findPhase(project, phase)),
+  };
+}
+
+/** Names what a verification is of, so that a new plan, check or requirement calls for a new one. */
+function scopeOf(project: Project, phase: Phase): string {
+  const plans = phase.plans.map(({ id, checks, requirements }) => [
+    id,
+    checks.map((check) => check.value),
+    requirements,
+  ]);
+  return digest(JSON.stringify([plans, uncoveredBy(project, phase).map((row) => [row.id, row.phase])]));
+}
+
+function report(scene: Scene, measured: Measured[], { verdict, commit, gaps }: Verification): string {
+  const { project, phase, landed } = scene;
+  const outcome = (id: string) => {
+    const series = measured.find((each) => each.plan === id);
+    if (!series || series.failure) return "failed";
+    return landed.completed[id]?.confirmed
+      ? `${series.results.length ? "passed, and " : ""}confirmed by a person`
+      : "passed";
+  };
+  const texts = new Map(requirementsOf(project).map((row) => [row.id, row.text]));
+  const requirements = [
+    ...phase.plans.flatMap((plan) =>
+      plan.requirements.map((id) => [
+        id,
+        texts.get(id) ?? "",
+        plan.id,
+        landed.completed[plan.id]?.commit.slice(0, 7) ?? "",
+        outcome(plan.id),
+      ]),
+    ),
+    ...uncoveredBy(project, phase).map((row) => [row.id, row.text, "none", "", "no evidence"]),
+  ].sort();
+  const results = measured.flatMap(({ plan = "project", results }) =>
+    results.map(({ command, exit, passed, failures }) => [plan, command, exit, passed || "", listed(failures)]),
+  );
+  const criteria = phase.plans.flatMap((plan) =>
+    plan.criteria.map(({ value }) => `${plan.id}: ${value.replace(/^[-*] /, "")}`),
+  );
+  return paragraphs(
+    `# Phase ${phase.id}: ${verdict}`,
+    `Measured on commit ${commit}.`,
+    gaps.length && bullets(gaps),
+    requirements.length &&
+      `## Requirements\n\n${table(["Requirement", "Text", "Plan", "Commit", "Evidence"], requirements)}`,
+    `## Commands\n\n${table(["For", "Command", "Exit", "Tests passed", "Failing"], results)}`,
+    criteria.length && `## What the plans set out to show\n\n${bullets(criteria)}`,
+  );
+}
+
+async function measurePhase(scene: ApprovedScene): Promise<void> {
+  const { project, phase, head, plans, approval, state } = scene;
+  const edits = editsNow(project);
+  const measured = await measure(openBench(scene), [...planSeries(plans), ...suiteSeries(approval)], { all: true });
+  const uncovered = uncoveredBy(project, phase);
+  const failure = firstRed(measured)?.failure;
+  const accepted = measured.flatMap((series) =>
+    series.plan || series.failure ? [] : series.results.flatMap((result) => result.failures),
+  );
+  const gaps = [
+    ...measured.flatMap((series) =>
+      series.failure ? [`${series.plan ?? "The suite"}: ${series.failure.reason}`] : [],
+    ),
+    ...uncovered.map((row) => `No plan covers ${row.id}.`),
+    ...(accepted.length ? [`Still failing, as accepted: ${listed(accepted)}.`] : []),
+  ];
+  const verdict = failure || uncovered.some((row) => row.phase) ? "FAIL" : uncovered.length ? "WARN" : "PASS";
+  const verification: Verification = {
+    verdict,
+    commit: head.commit,
+    tree: codeTree(project.root, head.commit),
+    edits,
+    scope: scopeOf(project, phase),
+    gaps,
+    failure,
+  };
+
+  const text = report(scene, measured, verification);
+  const file = reportPath(project, phase);
+  const earlier = scene.landed.verified[phase.id] ?? state.phases[phase.id]?.verification;
+  const isNews =
+    verdict === "FAIL" ||
+    earlier?.tree !== verification.tree ||
+    earlier.scope !== verification.scope ||
+    earlier.verdict !== verdict;
+  if (isNews) writeView(project, file, text);
+  // Only a verification that holds is committed, and only onto the commit that it measured.
+  const commits = isNews && verdict !== "FAIL" && readHistory(project).head.commit === head.commit;
+  const seal = commits ? sealOf(scene, { verification }) : undefined;
+  if (seal) {
+    const records = new Map([[seal.file, seal.text]]);
+    if (!isIgnored(project.root, file)) records.set(file, asView(text));
+    commitRecords(project, records, `verify phase ${phase.id}`, [".planning/DEBUG.md"]);
+  }
+  record(scene, { event: "phase_verified", verification, through: seal?.through });
+}
+
+/** Why a phase cannot be verified yet. */
+function unready({ phase, plans, approved, changes }: Scene): string[] {
+  const open = plans
+    .filter((plan) => plan.status !== "completed")
+    .map((plan) => `${plan.id} is not complete: it is ${plan.status}.`);
+  if (!plans.length) return [`Phase ${phase.id} has no plans.`];
+  if (open.length || (approved && !changes.length)) return open;
+  return [`Its checks are not approved in this checkout as they stand. Run: mindforge approve ${phase.id} --yes`];
+}
+
+/** The job behind `verify`. */
+export async function verifyNow(project: Project, id: string): Promise<void> {
+  const scene = survey(project, findPhase(project, id));
+  if (!isApproved(scene) || unready(scene).length) return;
+  await measurePhase(scene);
+  writeWhole(uncollected(project, id), "");
+}
+
+/** Marks a verdict that no caller has been given yet. Each is given once, so that asking again measures again. */
+const uncollected = ({ local }: Project, phase: string) => join(local, "jobs", `verify-${phase}.done`);
+
+function collect(scene: Scene): Verified | undefined {
+  const mark = uncollected(scene.project, scene.phase.id);
+  if (!existsSync(mark)) return undefined;
+  rmSync(mark);
+  const verification = scene.state.phases[scene.phase.id]?.verification;
+  const holds = verification?.tree === codeTree(scene.project.root, scene.head.commit);
+  return holds && verification.scope === scopeOf(scene.project, scene.phase) ? verification : undefined;
+}
+
+export type Verified = Pick<Verification, "gaps" | "failure"> & {
+  verdict: Verification["verdict"] | "RUNNING";
+  commit?: string;
+};
+
+/** Runs every check of a phase and the suite on HEAD, and traces each requirement to that evidence. */
+export async function verify(project: Project, id: string, seconds: number): Promise<Verified> {
+  const deadline = Date.now() + seconds * 1000;
+  for (;;) {
+    const phase = findPhase(project, id);
+    const next = await withLock(project.local, (): Verified | string => {
+      const busy = isBusyAside(project);
+      const scene = survey(project, phase);
+      const gaps = unready(scene);
+      if (gaps.length) return { verdict: "FAIL", gaps };
+      return (!busy && collect(scene)) || ensureJob(project, { kind: "verify", phase: phase.id });
+    });
+    if (typeof next !== "string") return next;
+    if (!(await jobEnds(project, [next], deadline))) return { verdict: "RUNNING", gaps: [] };
+  }
+}

@@ -1,0 +1,83 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { DEBUG_LOG } from "../briefs/sources";
+import { failureIn, planSeries, suiteSeries } from "../gates/checks";
+import { excerpt, runCheck } from "../gates/evidence";
+import { phaseOf } from "../plans/ids";
+import { logPath, readState } from "../project/history";
+import type { Project } from "../project/locate";
+import { findPhase } from "../project/planning";
+import { Problem } from "../state/problem";
+import { bullets, paragraphs } from "../state/words";
+import { statOf } from "../system/files";
+import { headOf } from "../system/git";
+import { append, stamp } from "../system/log";
+import { commitWork } from "./commits";
+import { readLease } from "./leases";
+import { isApproved, survey } from "./situation";
+import { CHECKOUT, slotDir } from "./slots";
+
+/** The plan whose slot the caller stands in. */
+function planHere(project: Project): { id: string; slot: string } | undefined {
+  const slot = project.slot ?? CHECKOUT;
+  const state = readState(project);
+  const id =
+    Object.values(state.phases).find(({ stop }) => stop?.slot === slot)?.stop?.plan ?? readLease(project, slot)?.plan;
+  return id && state.plans[id]?.attempt ? { id, slot } : undefined;
+}
+
+function seated(project: Project) {
+  const here = planHere(project);
+  const scene = here && survey(project, findPhase(project, phaseOf(here.id)));
+  const plan = scene?.plans.find(({ id }) => id === here?.id);
+  if (!here || !scene || !plan || !isApproved(scene))
+    throw new Problem("This is not the worktree of an approved plan.", "Run it in the folder that the brief names.");
+  const { branch } = headOf(slotDir(project, here.slot));
+  if (plan.record.attempt?.slot !== here.slot && plan.record.attempt?.branch !== branch) {
+    throw new Problem(`Plan ${plan.id} has gone on in another worktree.`, "Stop: nothing done here will be judged.");
+  }
+  return { scene, plan, slot: here.slot };
+}
+
+/** Runs a plan's approved checks on the files as they are now. Nothing is recorded, and nothing counts as evidence. */
+export async function tryChecks(project: Project, withSuite: boolean): Promise<{ ok: boolean; output: string }> {
+  const { scene, plan, slot } = seated(project);
+  const said: string[] = [];
+  for (const series of [...planSeries([plan]), ...(withSuite ? suiteSeries(scene.approval) : [])]) {
+    for (const command of series.commands) {
+      const result = await runCheck(project, slotDir(project, slot), command, `try-${slot}`);
+      const failure = failureIn(scene.state, series, result);
+      if (failure)
+        return {
+          ok: false,
+          output: paragraphs(said.join("\n"), `FAILED: ${failure.reason}`, excerpt(project, failure, 60)),
+        };
+      said.push(`ok: ${command}${result.passed ? ` (${result.passed} passed)` : ""}`);
+    }
+  }
+  return { ok: true, output: said.join("\n") || "This plan has no command to run." };
+}
+
+/** Commits everything in the caller's slot. Returns the commit, if there was anything to commit. */
+export function commitHere(project: Project, message: string): string | undefined {
+  const { slot } = seated(project);
+  return commitWork(project, slot, () => message) ? headOf(slotDir(project, slot)).commit : undefined;
+}
+
+/** Logs a note. An approach that failed also goes into DEBUG.md, which every later debugger is given. */
+export function addNote(project: Project, text: string, tried: boolean): void {
+  const plan = planHere(project)?.id;
+  append(logPath(project), [
+    stamp(plan && phaseOf(plan), {
+      event: "note_added",
+      agent: plan ? "worker" : "orchestrator",
+      plan,
+      kind: tried ? "tried" : "note",
+      text,
+    }),
+  ]);
+  if (!tried) return;
+  const path = join(project.root, DEBUG_LOG);
+  const heading = statOf(path) ? "" : "# Approaches that failed\n\n";
+  appendFileSync(path, `${heading}${bullets([plan ? `${plan}: ${text}` : text])}\n`);
+}

@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import type { Config, Model } from "../generated/config";
+import { validate } from "../generated/validate/config";
+import { readFields } from "../plans/fields";
+import { readText } from "../system/files";
+import { cached, fingerprint } from "./cache";
+import type { Project } from "./locate";
+
+export const CONFIG = ".mindforge/config.yml";
+
+const DEFAULTS: Required<Config> = {
+  commands: {},
+  isolation: "worktree",
+  max_parallel: 4,
+  check_minutes: 30,
+  silence_minutes: 30,
+  commit_template: "{subject}",
+  profile: "balanced",
+  models: {},
+};
+
+type Role = keyof Required<Config>["models"];
+
+const PROFILES: Record<Required<Config>["profile"], Record<Role, Model>> = {
+  balanced: { plan: "opus", execute: "sonnet", review: "sonnet" },
+  fast: { plan: "sonnet", execute: "sonnet", review: "sonnet" },
+  quality: { plan: "opus", execute: "opus", review: "opus" },
+  inherit: { plan: "inherit", execute: "inherit", review: "inherit" },
+};
+
+export function readConfig(project: Project): Required<Config> {
+  const path = join(project.root, CONFIG);
+  const parse = () => readFields(readText(path, CONFIG) ?? "", validate, CONFIG).data;
+  const key = fingerprint(path);
+  return { ...DEFAULTS, ...(key ? cached(project, "config", key, parse) : {}) };
+}
+
+/** The model for a role; undefined where it inherits the session's. */
+export function modelFor(project: Project, role: Role): string | undefined {
+  const { models, profile } = readConfig(project);
+  const model = models[role] ?? PROFILES[profile][role];
+  return model === "inherit" ? undefined : model;
+}

@@ -1,0 +1,145 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Commands } from "../generated/config";
+import { Problem } from "../state/problem";
+import { listFolder, parseJson, readText } from "../system/files";
+
+interface Folder {
+  has(file: string): boolean;
+  text(file: string): string;
+  list(dir: string): string[];
+}
+
+interface PackageJson {
+  packageManager?: string;
+  scripts?: Record<string, string>;
+  dependencies?: object;
+  devDependencies?: object;
+  workspaces?: unknown;
+}
+
+const NODE_LOCKS = [
+  ["pnpm-lock.yaml", "pnpm", "pnpm install --frozen-lockfile"],
+  ["yarn.lock", "yarn", "yarn install --frozen-lockfile"],
+  ["bun.lock", "bun", "bun install --frozen-lockfile"],
+  ["bun.lockb", "bun", "bun install --frozen-lockfile"],
+  ["package-lock.json", "npm", "npm ci"],
+  ["npm-shrinkwrap.json", "npm", "npm ci"],
+] as const;
+
+function node({ has, text }: Folder): Commands | undefined {
+  if (!has("package.json")) return undefined;
+  const manifest = parseJson(text("package.json")) as PackageJson | undefined;
+  if (!manifest)
+    throw new Problem("This is not valid JSON.", "Mend it, then run init again.", { file: "package.json" });
+  const { scripts = {}, dependencies, devDependencies, workspaces } = manifest;
+  const packages = { ...dependencies, ...devDependencies };
+  const [, locked, install] = NODE_LOCKS.find(([file]) => has(file)) ?? [];
+  const manager = locked ?? /^(pnpm|yarn|bun)@/.exec(manifest.packageManager ?? "")?.[1] ?? "npm";
+  const script = (...names: string[]) => {
+    const name = names.find((each) => scripts[each] && !scripts[each].includes("no test specified"));
+    return name && (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`);
+  };
+  // With no lockfile in the repo, set-up must not make one: it would count as a plan's change.
+  const unlocked = manager === "npm" ? "npm install --no-package-lock" : `${manager} install`;
+  const exec = { npm: "npx", bun: "bunx" }[manager] ?? manager;
+  return {
+    setup:
+      manager === "yarn" && has(".yarnrc.yml")
+        ? "yarn install --immutable"
+        : (install ?? (Object.keys(packages).length || workspaces ? unlocked : undefined)),
+    test: script("test"),
+    lint: script("lint"),
+    typecheck:
+      script("typecheck", "type-check", "check-types", "tsc") ??
+      (has("tsconfig.json") && "typescript" in packages ? `${exec} tsc --noEmit` : undefined),
+  };
+}
+
+function python({ has, text, list }: Folder): Commands | undefined {
+  const requirements = list(".").filter((file) => /^requirements([-_](dev|test)\w*)?\.txt$/.test(file));
+  const manifests = [
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "pytest.ini",
+    "tox.ini",
+    "Pipfile",
+    ...requirements,
+  ].filter(has);
+  if (!manifests.length) return undefined;
+  const all = manifests.map(text).join("\n");
+  const uses = (tool: string) =>
+    new RegExp(`\\b${tool}\\b`).test(all) || [`${tool}.ini`, `${tool}.toml`, `.${tool}.toml`, `.${tool}`].some(has);
+  const tests = ["tests", "test"].find(has);
+  const pytest =
+    uses("pytest") ||
+    has("conftest.py") ||
+    !list(tests ?? ".").some(
+      (file) => /^test.*\.py$/.test(file) && text(`${tests ?? "."}/${file}`).includes("unittest"),
+    );
+  const linter = ["ruff", "flake8"].find(uses);
+  const checker = ["mypy", "pyright"].find(uses);
+
+  // Each worktree gets an environment of its own, so that an editable install never points at another checkout.
+  const installable = has("setup.py") || /^\[(project|build-system)\]/m.test(text("pyproject.toml"));
+  const wanted = [
+    ...requirements.map((file) => `-r ${file}`),
+    installable && "-e .",
+    pytest && "pytest",
+    linter,
+    checker,
+  ].filter(Boolean);
+  const [setup, prefix] = has("uv.lock")
+    ? ["uv sync --locked", "uv run "]
+    : has("poetry.lock") || all.includes("[tool.poetry]")
+      ? ["poetry install", "poetry run "]
+      : has("Pipfile")
+        ? ["pipenv install --dev", "pipenv run "]
+        : [
+            `python3 -m venv .venv${wanted.length ? ` && .venv/bin/pip install ${wanted.join(" ")}` : ""}`,
+            ".venv/bin/",
+          ];
+  return {
+    setup,
+    test: `${prefix}python -m ${pytest ? "pytest" : `unittest discover${tests ? ` -s ${tests}` : ""}`}`,
+    lint: linter && `${prefix}${linter === "ruff" ? "ruff check ." : "flake8 --extend-exclude .venv"}`,
+    typecheck: checker && `${prefix}${checker} .`,
+  };
+}
+
+const go = ({ has, list }: Folder): Commands | undefined =>
+  has("go.mod")
+    ? {
+        setup: "go mod download",
+        test: "go test ./...",
+        lint: list(".").some((file) => file.startsWith(".golangci.")) ? "golangci-lint run" : "go vet ./...",
+        typecheck: "go build ./...",
+      }
+    : undefined;
+
+const rust = ({ has }: Folder): Commands | undefined =>
+  has("Cargo.toml")
+    ? {
+        setup: "cargo fetch",
+        test: "cargo test --workspace --no-fail-fast",
+        lint: "cargo clippy --workspace",
+        typecheck: "cargo check --workspace",
+      }
+    : undefined;
+
+/** The project's commands, from its manifests. Those of several languages are joined. */
+export function detectCommands(root: string): Commands {
+  const folder: Folder = {
+    has: (file) => existsSync(join(root, file)),
+    text: (file) => readText(join(root, file), file) ?? "",
+    list: (dir) => listFolder(join(root, dir)),
+  };
+  const found = [node, python, go, rust].flatMap((detect) => detect(folder) ?? []);
+  const names = ["setup", "test", "lint", "typecheck"] as const;
+  return Object.fromEntries(
+    names
+      .map((name) => [name, found.flatMap((commands) => commands[name] || []).join(" && ")])
+      .filter(([, command]) => command),
+  );
+}

@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { packFile } from "../briefs/protocol";
+import type { Commands } from "../generated/config";
+import { GUIDE, withGuideLines } from "../install/guide";
+import { ownedPaths } from "../install/owned";
+import { commitPaths } from "../phases/commits";
+import { ignoreViews } from "../phases/views";
+import { readRaw, readText, writeWhole } from "../system/files";
+import { git, headOf, literal } from "../system/git";
+import { append, stamp } from "../system/log";
+import { CONFIG, readConfig } from "./config";
+import { detectCommands } from "./detect";
+import { logPath } from "./history";
+import { locate, type Project } from "./locate";
+
+export const lacksCommit = (project: Project) => !project.local || !headOf(project.root).commit;
+
+/** Fills in the commands if the config has none. Commands that are there are the user's. */
+function configure(project: Project): Commands {
+  const { commands } = readConfig(project);
+  if (Object.keys(commands).length) return commands;
+  const path = join(project.root, CONFIG);
+  const detected = detectCommands(project.root);
+  const existing = readText(path);
+  if (!Object.keys(detected).length) {
+    if (existing === undefined) writeWhole(path, packFile("engine/templates/config.yml"));
+    return detected;
+  }
+  const yaml: typeof import("yaml") = require("yaml");
+  const document = yaml.parseDocument(existing ?? packFile("engine/templates/config.yml"));
+  document.set("commands", document.createNode(detected));
+  writeWhole(path, document.toString({ lineWidth: 0 }));
+  return detected;
+}
+
+/** Sets a project up. With `firstCommit`, a folder that has no commit gets a repository and one of MindForge's files. */
+export function init(start: Project, firstCommit: boolean) {
+  if (firstCommit && !start.local) git(start.root, ["init", "--quiet"]);
+  const project = locate(start.root);
+  const commands = configure(project);
+  const guide = readRaw(join(project.root, GUIDE));
+  if (withGuideLines(guide) !== guide) writeWhole(join(project.root, GUIDE), withGuideLines(guide));
+  ignoreViews(project);
+  if (readRaw(logPath(project)) === undefined)
+    append(logPath(project), [stamp(undefined, { event: "project_initialized" })]);
+  if (firstCommit)
+    commitPaths(
+      project,
+      [...ownedPaths(project), ".planning/.gitignore"].map(literal),
+      () => "chore: set up MindForge",
+    );
+  return { root: project.root, commands, committed: firstCommit, needsCommit: lacksCommit(project) };
+}

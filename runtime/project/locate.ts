@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { Problem } from "../state/problem";
+import { digest, readRaw, realPath } from "../system/files";
+import { tryGit } from "../system/git";
+
+export interface Project {
+  root: string;
+  /** This checkout's private folder inside git's common directory. Empty where there is no repository yet. */
+  local: string;
+  /** The slot that the caller stands in, if it does. */
+  slot?: string;
+}
+
+/** In a slot's git directory; names the checkout that owns the slot. */
+export const OWNER_FILE = "mindforge-owner";
+
+const home = () => (require("node:os") as typeof import("node:os")).homedir();
+
+/** The project that `cwd` belongs to. From inside a slot, that is the checkout that owns it. */
+export function locate(cwd: string): Project {
+  const { ok, out } = tryGit(cwd, ["rev-parse", "--show-toplevel", "--absolute-git-dir"]);
+  const [root = "", gitDir = ""] = out.split("\n");
+  // A repository of dotfiles in the home folder is not the project of every folder below it.
+  if (ok && (root === cwd || root !== realPath(home()))) {
+    const owner = readRaw(join(gitDir, OWNER_FILE));
+    return owner ? { ...locate(owner), slot: basename(root) } : { root, local: join(gitDir, "mindforge") };
+  }
+  for (let dir = cwd; dir !== dirname(dir); dir = dirname(dir)) {
+    if (existsSync(join(dir, ".mindforge/bin")) || existsSync(join(dir, ".planning"))) return { root: dir, local: "" };
+  }
+  return { root: cwd, local: "" };
+}
+
+export function needRepository(project: Project): Project {
+  if (project.local) return project;
+  throw new Problem(`${project.root} is not a git repository.`, "Run: mindforge init");
+}
+
+export const userFolder = () => join(realPath(home()) ?? home(), ".mindforge");
+
+/** Holds this checkout's slots and briefs. It is outside the project, so no tool there finds a second copy of it. */
+export const workshop = ({ root }: Project) => join(userFolder(), "worktrees", `${basename(root)}-${digest(root, 8)}`);
+
+/** The bundles, and beside them the shipped Markdown: dist/ in the package, .mindforge/ once installed. */
+export const BIN = __dirname;
+export const PACK = join(BIN, "../pack");

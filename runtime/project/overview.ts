@@ -1,0 +1,97 @@
+import { decisionFiles } from "../briefs/sources";
+import type { AuditEvent } from "../generated/event";
+import { askFor } from "../phases/asks";
+import { check } from "../phases/check";
+import { type Scene, survey } from "../phases/situation";
+import { verificationOf } from "../phases/verify";
+import { byNumber } from "../plans/ids";
+import { chooseNext, type Next } from "../state/next";
+import { statOf } from "../system/files";
+import { nextStep, type Status } from "../waves/step";
+import { readHistory } from "./history";
+import type { Project } from "./locate";
+import { loadPhase, phaseFolders, requirementsOf, roadmapOf } from "./planning";
+
+export interface Overview {
+  phases: {
+    id: string;
+    title: string;
+    plans: { id: string; title: string; wave: number; status: Status }[];
+    verdict?: string;
+  }[];
+  requirements: { id: string; text: string; status: "not planned" | "planned" | "delivered"; plans: string[] }[];
+  blockers: { phase: string; reason: string }[];
+  acceptedFailures: string[];
+  notes: string[];
+  recent: AuditEvent[];
+  next: Next;
+}
+
+/** Why a phase that has been approved waits for a person. */
+function blockerOf(scene: Scene): string | undefined {
+  if (!scene.approved) return undefined;
+  const step = nextStep(scene);
+  if (step.do === "ask") return askFor(scene, step.question).reason;
+  return step.do === "done" ? undefined : scene.state.phases[scene.phase.id]?.blocked;
+}
+
+/** The whole project at a glance, and what to do next. */
+export function overview(project: Project): Overview {
+  const history = readHistory(project);
+  const { state, landed } = history;
+  const roadmap = new Map(roadmapOf(project).map((phase) => [phase.id, phase]));
+  const scenes = new Map(
+    [...phaseFolders(project)].map(([id, dir]) => [id, survey(project, loadPhase(project, dir), { history })]),
+  );
+  const blockers = new Map([...scenes].map(([id, scene]) => [id, blockerOf(scene)]));
+  const phases: Overview["phases"] = [...new Set([...scenes.keys(), ...roadmap.keys()])].sort(byNumber).map((id) => ({
+    id,
+    title: roadmap.get(id)?.title ?? "",
+    plans: (scenes.get(id)?.plans ?? []).map(({ id, title, wave, status }) => ({ id, title, wave, status })),
+    verdict: (state.phases[id]?.verification ?? landed.verified[id])?.verdict,
+  }));
+
+  const wasDiscussed = (scene?: Scene) => scene !== undefined && decisionFiles(project, scene.phase).length > 0;
+  const progress = phases.map(({ id, plans }) => ({
+    id,
+    plans,
+    replan: state.phases[id]?.replan !== undefined,
+    needsDiscussion: !plans.length && !!roadmap.get(id)?.hasOpenChoices && !wasDiscussed(scenes.get(id)),
+  }));
+  const next = chooseNext(progress, !!statOf(`${project.root}/.planning/PROJECT.md`), {
+    blocker: (id) => blockers.get(id),
+    failsCheck(id) {
+      const scene = scenes.get(id);
+      return !!scene && check(project, scene.phase).verdict === "FAIL";
+    },
+    verification(id) {
+      const verification = verificationOf(project, id, history);
+      const phase = phases.find((each) => each.id === id);
+      if (phase && verification) phase.verdict = verification.stale ? "stale" : verification.verdict;
+      return verification;
+    },
+  });
+
+  const covering = new Map<string, string[]>();
+  for (const plan of [...scenes.values()].flatMap((scene) => scene.phase.plans)) {
+    for (const id of plan.requirements) covering.set(id, [...(covering.get(id) ?? []), plan.id]);
+  }
+  const requirements = requirementsOf(project).map(({ id, text }): Overview["requirements"][number] => {
+    const plans = covering.get(id) ?? [];
+    return {
+      id,
+      text,
+      plans,
+      status: !plans.length ? "not planned" : plans.every((plan) => landed.completed[plan]) ? "delivered" : "planned",
+    };
+  });
+  return {
+    phases,
+    requirements,
+    blockers: [...blockers].flatMap(([phase, reason]) => (reason ? [{ phase, reason }] : [])),
+    acceptedFailures: Object.values(state.accepted).flat(),
+    notes: state.notes,
+    recent: state.recent,
+    next,
+  };
+}

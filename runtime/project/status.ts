@@ -1,0 +1,63 @@
+import type { AuditEvent } from "../generated/event";
+import type { Next } from "../state/next";
+import { bullets, clipped, count, indent, listed, oneLine, paragraphs } from "../state/words";
+import type { Overview } from "./overview";
+
+const MOST_PLANS = 30;
+
+export const showNext = ({ command, phase, reason }: Next) =>
+  command === "status" ? reason : `${reason}\nNext: /mindforge:${command}${phase ? ` ${phase}` : ""}`;
+
+function showPhase({ id, title, plans, verdict }: Overview["phases"][number]): string {
+  const done = plans.filter((plan) => plan.status === "completed").length;
+  const verified = verdict === undefined ? "not verified" : `verification ${verdict}`;
+  const standing = plans.length
+    ? `${done} of ${count(plans.length, "plan")} completed${done === plans.length ? `, ${verified}` : ""}`
+    : "not planned";
+  const heading = `Phase ${id}${title ? ` "${title}"` : ""}: ${standing}`;
+  if (done === plans.length) return heading;
+  const shown = (plans.length > MOST_PLANS ? plans.filter((plan) => plan.status !== "completed") : plans).toSorted(
+    (a, b) => a.wave - b.wave,
+  );
+  const rows = shown
+    .slice(0, MOST_PLANS)
+    .map((plan) => `  wave ${plan.wave || "?"}  ${plan.id}  ${plan.status.padEnd(9)}  ${plan.title}`.trimEnd());
+  return [heading, ...rows, ...(shown.length > MOST_PLANS ? [`  and ${shown.length - MOST_PLANS} more`] : [])].join(
+    "\n",
+  );
+}
+
+function showRequirements(requirements: Overview["requirements"]): string {
+  const rows = (["delivered", "planned", "not planned"] as const).flatMap((status) => {
+    const ids = requirements.filter((row) => row.status === status).map((row) => row.id);
+    return ids.length ? [`${status}: ${listed(ids, 12)}`] : [];
+  });
+  return rows.join("\n");
+}
+
+function showEvent(event: AuditEvent): string {
+  const subject = ("plan" in event && event.plan) || (event.phase === undefined ? "" : `phase ${event.phase}`);
+  const detail = "reason" in event ? event.reason : "text" in event ? event.text : "";
+  return `${event.timestamp.slice(0, 16).replace("T", " ")}  ${event.event.replaceAll("_", " ")}  ${subject}  ${clipped(oneLine(detail), 80)}`.trimEnd();
+}
+
+export function showStatus({
+  phases,
+  requirements,
+  blockers,
+  acceptedFailures,
+  notes,
+  recent,
+  next,
+}: Overview): string {
+  const section = (heading: string, text: string) => text && `${heading}\n${indent(text)}`;
+  return paragraphs(
+    phases.map(showPhase).join("\n") || "No phases yet.",
+    section("Requirements", showRequirements(requirements)),
+    section("Blockers", bullets(blockers.map((blocker) => blocker.reason))),
+    section("Accepted failures", listed(acceptedFailures)),
+    section("Notes", bullets(notes)),
+    section("Recent activity (UTC)", recent.slice(-5).map(showEvent).join("\n")),
+    showNext(next),
+  );
+}

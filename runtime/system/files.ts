@@ -1,0 +1,64 @@
+import { mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { Problem } from "../state/problem";
+
+const MAX_BYTES = 1024 * 1024;
+
+const isAbsent = (error: unknown) => ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
+
+function unlessAbsent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isAbsent(error)) return undefined;
+    throw error;
+  }
+}
+
+export const statOf = (path: string) => unlessAbsent(() => statSync(path, { throwIfNoEntry: false }));
+export const realPath = (path: string) => unlessAbsent(() => realpathSync.native(path));
+export const listFolder = (dir: string) => unlessAbsent(() => readdirSync(dir))?.sort() ?? [];
+
+/** A file exactly as it is, for those that we edit in place. */
+export const readRaw = (path: string) => unlessAbsent(() => readFileSync(path, "utf8"));
+
+/** A file that people edit, with no BOM and with \n line ends. */
+export function readText(path: string, file = path): string | undefined {
+  const stat = statOf(path);
+  if (!stat) return undefined;
+  if (!stat.isFile()) throw new Problem("This is not a file.", "Rename or remove it.", { file });
+  if (stat.size > MAX_BYTES) throw new Problem("This file is over 1 MB.", "Shorten or split it.", { file });
+  const bytes = readFileSync(path);
+  if (!(require("node:buffer") as typeof import("node:buffer")).isUtf8(bytes) || bytes.includes(0)) {
+    throw new Problem("This file is not UTF-8 text.", "Save it with the encoding UTF-8.", { file });
+  }
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** A reader sees the old file or the new one, never a part. */
+export function writeWhole(path: string, text: string, mode?: number): void {
+  const writeFileAtomic: typeof import("write-file-atomic") = require("write-file-atomic");
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileAtomic.sync(path, text, { fsync: false, mode });
+}
+
+/** One of our own JSON files. One that is absent or damaged reads as undefined. */
+export function readJson<T>(path: string, isValid?: (value: unknown) => value is T): T | undefined {
+  const value = parseJson(readRaw(path) ?? "");
+  return !isValid || isValid(value) ? (value as T | undefined) : undefined;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export const writeJson = (path: string, value: unknown) => writeWhole(path, JSON.stringify(value));
+
+export function digest(text: string, length = 16): string {
+  const { createHash }: typeof import("node:crypto") = require("node:crypto");
+  return createHash("sha256").update(text).digest("hex").slice(0, length);
+}

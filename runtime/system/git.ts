@@ -1,0 +1,67 @@
+import { spawnSync } from "node:child_process";
+import { Problem } from "../state/problem";
+
+interface Options {
+  input?: string;
+  env?: Record<string, string>;
+}
+
+/** Our environment, less what would point a child at another repository or make it think it is a test's child. */
+export function childEnv(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
+  const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_COMMON_DIR, GIT_PREFIX, NODE_TEST_CONTEXT, ...env } = process.env;
+  return { ...env, ...extra };
+}
+
+export function tryGit(dir: string, args: string[], { input, env }: Options = {}) {
+  const { status, stdout, stderr, error } = spawnSync("git", ["-C", dir, ...args], {
+    input,
+    encoding: "utf8",
+    maxBuffer: 1 << 29,
+    // Without optional locks, our reads never make the user's own git commands fail.
+    env: childEnv({ GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...env }),
+  });
+  if (error && status === null)
+    throw new Problem(`git could not be run: ${error.message}.`, "Install git, and put it on the PATH.");
+  return { ok: status === 0, out: stdout.replace(/\n$/, ""), said: `${stderr}${stdout}`.trim() };
+}
+
+export function git(dir: string, args: string[], options?: Options): string {
+  const { ok, out, said } = tryGit(dir, args, options);
+  if (!ok) throw new Problem(`git ${args[0]} failed in ${dir}:\n${said}`, "Mend what git names, then try again.");
+  return out;
+}
+
+/** The paths that a git command prints. */
+export const gitPaths = (dir: string, [command = "", ...args]: string[], options?: Options) =>
+  git(dir, [command, "-z", ...args], options)
+    .split("\0")
+    .filter(Boolean);
+
+export const literal = (path: string) => `:(literal)${path}`;
+
+export interface Head {
+  /** Empty before the first commit. */
+  commit: string;
+  /** Empty when HEAD is detached. */
+  branch: string;
+}
+
+export function headOf(dir: string): Head {
+  const { ok, out } = tryGit(dir, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
+  const [commit = "", ref = ""] = ok ? out.split("\n") : [];
+  return { commit, branch: ref.startsWith("refs/heads/") ? ref.slice("refs/heads/".length) : "" };
+}
+
+export const tipOf = (dir: string, branch: string) =>
+  tryGit(dir, ["rev-parse", "-q", "--verify", `refs/heads/${branch}`]).out;
+
+export const isAncestor = (dir: string, older: string, newer: string) =>
+  tryGit(dir, ["merge-base", "--is-ancestor", older, newer]).ok;
+
+export const isIgnored = (dir: string, path: string) => tryGit(dir, ["check-ignore", "-q", "--", path]).ok;
+
+/** Changed and untracked files. */
+export const dirtyFiles = (dir: string, pathspec: string[] = []) =>
+  gitPaths(dir, ["status", "--porcelain", "--no-renames", "--untracked-files=all", "--", ...pathspec]).map((row) =>
+    row.slice(3),
+  );

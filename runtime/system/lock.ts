@@ -1,0 +1,20 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Problem } from "../state/problem";
+
+/** Runs `decide` while no other process does. It must be quick: a lock that is five seconds old counts as abandoned. */
+export async function withLock<T>(dir: string, decide: () => T): Promise<T> {
+  const { lock }: typeof import("proper-lockfile") = require("proper-lockfile");
+  mkdirSync(dir, { recursive: true });
+  const retries = { retries: 600, minTimeout: 10, maxTimeout: 100, factor: 1.3, randomize: true };
+  const release = await lock(dir, { lockfilePath: join(dir, "lock"), stale: 5000, retries }).catch((error: Error) => {
+    throw new Problem(`MindForge's lock could not be taken: ${error.message}.`, "Try again.", {
+      file: join(dir, "lock"),
+    });
+  });
+  try {
+    return decide();
+  } finally {
+    await release();
+  }
+}

@@ -1,0 +1,102 @@
+import { spawn, spawnSync } from "node:child_process";
+import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { constants } from "node:os";
+import { dirname } from "node:path";
+import { childEnv } from "./git";
+
+/** A process id with its start time where the system tells it, since ids are used again. Empty once it has ended. */
+export function identity(pid: number): string {
+  try {
+    if (process.platform !== "linux") return process.kill(pid, 0) && String(pid);
+    const fields = readFileSync(`/proc/${pid}/stat`, "utf8")
+      .replace(/^.*\) /s, "")
+      .split(" ");
+    return fields[0] === "Z" ? "" : `${pid}:${fields[19]}`;
+  } catch {
+    return "";
+  }
+}
+
+export const isAlive = (who: string) => who !== "" && identity(Number.parseInt(who, 10)) === who;
+
+export const sleep = (ms: number) => new Promise<void>((done) => setTimeout(done, ms));
+
+function openLog(path: string): number {
+  mkdirSync(dirname(path), { recursive: true });
+  return openSync(path, "w");
+}
+
+/** Starts a Node script that outlives us. */
+export function startDetached(args: string[], cwd: string, log: string): string {
+  const output = openLog(log);
+  const child = spawn(process.execPath, args, {
+    cwd,
+    env: childEnv(),
+    detached: true,
+    stdio: ["ignore", output, output],
+  });
+  child.unref();
+  closeSync(output);
+  return identity(child.pid ?? 0);
+}
+
+function kill(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}
+
+/** The group alone would miss children that started a session of their own. */
+function killTree(root: number): void {
+  const table = spawnSync("ps", ["-A", "-o", "pid=,ppid="], { encoding: "utf8" }).stdout ?? "";
+  const rows = table.split("\n").map((row) => row.trim().split(/\s+/).map(Number));
+  const tree = new Set([root]);
+  for (const parent of tree) for (const [pid, ppid] of rows) if (pid && ppid === parent) tree.add(pid);
+  kill(-root);
+  tree.forEach(kill);
+}
+
+export interface ShellRun {
+  cwd: string;
+  /** Takes both stdout and stderr. */
+  log: string;
+  env?: Record<string, string>;
+  stdin?: string;
+  minutes?: number;
+}
+
+/** Descriptor 3 closes when we end, even by kill -9; the watcher then takes the whole group with it. */
+const WATCHED = '( (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec bash -c "$0" 3<&-';
+
+/** Runs a bash script. Nothing that it started outlives it, its time limit or us. */
+export function runShell(script: string, { cwd, log, env, stdin, minutes }: ShellRun) {
+  const output = openLog(log);
+  const input = stdin ? openSync(stdin, "r") : "ignore";
+  const began = performance.now();
+  const child = spawn("bash", ["-c", WATCHED, script], {
+    cwd,
+    env: childEnv(env),
+    detached: true,
+    stdio: [input, output, output, "pipe"],
+  });
+  closeSync(output);
+  if (input !== "ignore") closeSync(input);
+  let timedOut = false;
+  const expire = () => {
+    timedOut = true;
+    if (child.pid) killTree(child.pid);
+  };
+  const timer = minutes ? setTimeout(expire, minutes * 60_000) : undefined;
+  return new Promise<{ exit: number; seconds: number; timedOut: boolean }>((resolve, reject) => {
+    child.on("error", reject).on("exit", (code, signal) => {
+      if (child.pid) kill(-child.pid);
+      child.stdio[3]?.destroy();
+      const exit = code ?? 128 + (signal ? constants.signals[signal] : 0);
+      resolve({ exit, timedOut, seconds: Math.round((performance.now() - began) / 100) / 10 });
+    });
+  }).finally(() => clearTimeout(timer));
+}
+
+export const isInstalled = (program: string) => !spawnSync(program, ["--version"], { stdio: "ignore" }).error;
