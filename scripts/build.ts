@@ -50,7 +50,14 @@ async function main() {
     metafile: true,
     plugins: [siblings],
     // The bundles are committed to users' repos, where their linters would find them.
-    banner: { js: "/* eslint-disable */\n// @ts-nocheck" },
+    banner: {
+      js: [
+        "/* eslint-disable */",
+        "// @ts-nocheck",
+        "// biome-ignore-all lint: bundle",
+        "// biome-ignore-all format: bundle",
+      ].join("\n"),
+    },
     define: {
       VERSION: JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version),
       BUILD_ID: JSON.stringify(id.digest("hex").slice(0, 12)),

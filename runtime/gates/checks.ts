@@ -104,7 +104,9 @@ export async function measure(bench: Bench, list: Series[], { all = false } = {}
     );
     const known = keys.flatMap((key) => recallResult(bench.project, key) ?? []);
     const green = known.length === keys.length && !known.some((result) => failureIn(bench, series, result));
-    const outcome = green ? { ...series, results: known } : await runSeries(bench, series, keys);
+    const outcome = green
+      ? { plan: series.plan, commands: series.commands, results: known }
+      : await runSeries(bench, series, keys);
     measured.push(outcome);
     if (outcome.failure && (!all || outcome.failure.gate === "setup")) break;
   }

@@ -77,7 +77,9 @@ export function failureOf(gate: string, result: Result, tests: string[]): Failur
 /** The part of a failure's output that says most: from its first failure on, or else its end. */
 export function excerpt(project: Project, { command, log }: Failure, most = 25): string {
   if (!log) return "";
-  const output = outputOf(project, log).trimEnd();
+  const output = outputOf(project, log)
+    .replace(/^.*[( ]node:(internal|async_hooks).*\n/gm, "")
+    .trimEnd();
   const lines = output.split(/\r?\n/);
   const { firstFailure } = readTestOutput(output);
   const from = Math.max(0, Math.min(firstFailure < 0 ? Infinity : firstFailure - 2, lines.length - most));

@@ -4,7 +4,7 @@ import { briefPath } from "../briefs/sources";
 import type { Lease } from "../generated/lease";
 import { finish } from "../phases/finish";
 import { allLeases, amendLease, caller, leaseOf, UNKNOWN, writeLease } from "../phases/leases";
-import { slotDir } from "../phases/slots";
+import { CHECKOUT, slotDir } from "../phases/slots";
 import { modelFor } from "../project/config";
 import { readState } from "../project/history";
 import type { Project } from "../project/locate";
@@ -41,14 +41,19 @@ export async function takeTicket(project: Project, { tool_input }: HookInput): P
           "No plan is waiting for a worker. Start one only when `mindforge execute` answers dispatch.",
       };
     writeLease(project, { ...lease, holder: caller(), ticket: Date.now() });
-    return model ? { updatedInput: { ...tool_input, model } } : undefined;
+    return { updatedInput: { ...tool_input, model, isolation: lease.slot === CHECKOUT ? undefined : "worktree" } };
   });
 }
 
 /** The slot for the subagent `agent`, if a worker has a ticket. */
-export const claimSlot = (project: Project, agent: string, { transcript_path, session_id }: HookInput) =>
+export const claimSlot = (
+  project: Project,
+  agent: string,
+  { transcript_path, session_id }: HookInput,
+  inPlace = false,
+) =>
   withLock(project.local, () => {
-    const lease = unclaimed(project).find(({ ticket }) => ticket);
+    const lease = unclaimed(project).find(({ ticket, slot }) => ticket && (slot === CHECKOUT) === inPlace);
     const transcript = join(dirname(transcript_path), session_id, "subagents", `agent-${agent}.jsonl`);
     if (lease) writeLease(project, { ...lease, agent, transcript });
     return lease && slotDir(project, lease.slot);
@@ -57,9 +62,11 @@ export const claimSlot = (project: Project, agent: string, { transcript_path, se
 const leaseHeldBy = (project: Project, { agent_id }: HookInput) =>
   allLeases(project).find((lease) => lease.agent && lease.agent === agent_id);
 
-export function briefWorker(project: Project, input: HookInput): HookOutput {
+export async function briefWorker(project: Project, input: HookInput): Promise<HookOutput> {
+  // With isolation: none, no worktree was asked for.
+  if (!project.slot) await claimSlot(project, input.agent_id ?? "", input, true);
   const lease = leaseHeldBy(project, input);
-  if (!lease || slotDir(project, lease.slot) !== input.cwd)
+  if (!lease || lease.slot !== (project.slot ?? CHECKOUT))
     return { additionalContext: protocol("context-injector", "Misplaced") };
   const path = briefPath(project, lease.plan);
   const brief = readRaw(path) ?? "";

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Manifest } from "../generated/manifest";
 import { BIN, PACK } from "../project/locate";
 import { symlinkGuard } from "../project/symlinks";
-import { digest, readRaw, statOf } from "../system/files";
+import { digest, listFolder, readRaw, statOf } from "../system/files";
 import { type Changeset, lf } from "./changes";
-import { GUIDE, withGuideLines, withoutGuideLines } from "./guide";
+import { FORMATTER_IGNORE, GUIDE, withOurLines, withoutOurLines } from "./marked-lines";
 import { MANIFEST, readManifest } from "./owned";
 import { hostCanRead, LOCAL_SETTINGS, SETTINGS, withOurs, withoutOurs } from "./settings";
 
@@ -63,6 +63,11 @@ function mergeSettings(set: Changeset, earlier: Manifest | undefined): Manifest[
   return settings;
 }
 
+/** Prettier checks every file it is not told to leave, so ours would turn the project's lint red. */
+const usesPrettier = (root: string) =>
+  listFolder(root).some((file) => /^\.?prettier/.test(file)) ||
+  !!readRaw(join(root, "package.json"))?.includes('"prettier"');
+
 /** Installing and updating are the same step: make our files current, and leave the user's alone. */
 export function planInstall(root: string): Changeset {
   const set: Changeset = { root, files: new Map(), kept: [], notes: [] };
@@ -84,7 +89,9 @@ export function planInstall(root: string): Changeset {
   retire(set, earlier, wanted);
   const settings = mergeSettings(set, earlier);
   const guide = readRaw(join(root, GUIDE));
-  if (guide && withoutGuideLines(guide) !== guide) set.files.set(GUIDE, withGuideLines(guide));
+  if (guide && withoutOurLines(guide) !== guide) set.files.set(GUIDE, withOurLines(GUIDE, guide));
+  const ignored = readRaw(join(root, FORMATTER_IGNORE));
+  if (usesPrettier(root)) set.files.set(FORMATTER_IGNORE, withOurLines(FORMATTER_IGNORE, ignored));
   // Run from an installed copy, the files above are the user's own, edits and all, so known hashes must stand.
   const known = BIN.startsWith(join(root, ".mindforge")) ? earlier?.files : undefined;
   const files = known ?? Object.fromEntries([...wanted].map(([file, text]) => [file, hashOf(text)]));
@@ -99,8 +106,10 @@ export function planUninstall(root: string): Changeset {
     const text = readRaw(join(root, file));
     if (text?.includes("mindforge")) set.files.set(file, withoutOurs(text, file, earlier?.settings[file] ?? []));
   }
-  const guide = readRaw(join(root, GUIDE));
-  if (guide) set.files.set(GUIDE, withoutGuideLines(guide) || undefined);
+  for (const file of [GUIDE, FORMATTER_IGNORE]) {
+    const text = readRaw(join(root, file));
+    if (text) set.files.set(file, withoutOurLines(text) || undefined);
+  }
   retire(set, earlier, new Map());
   set.files.set(MANIFEST, undefined);
   return set;

@@ -5,7 +5,7 @@ import type { Project } from "../project/locate";
 import { Problem } from "../state/problem";
 import { readJson, readRaw } from "../system/files";
 import { dirtyFiles, tryGit } from "../system/git";
-import { GUIDE, withoutGuideLines } from "./guide";
+import { FORMATTER_IGNORE, GUIDE, withoutOurLines } from "./marked-lines";
 import { SETTINGS, withoutOurs } from "./settings";
 
 export const MANIFEST = ".mindforge/manifest.json";
@@ -16,7 +16,8 @@ export const readManifest = (root: string): Manifest | undefined => readJson(joi
 export function ownedPaths({ root }: Project): string[] {
   const manifest = readManifest(root);
   const theirPart: Record<string, (text: string) => string | undefined> = {
-    [GUIDE]: withoutGuideLines,
+    [GUIDE]: withoutOurLines,
+    [FORMATTER_IGNORE]: withoutOurLines,
     [SETTINGS]: (text) => withoutOurs(text, SETTINGS, manifest?.settings[SETTINGS] ?? []),
   };
   const onlyOurs = (file: string) => {

@@ -23,6 +23,7 @@ export function recentSubjects({ root }: Project): string[] {
     ":!.planning",
     ":!.mindforge",
     ":!.claude",
+    ":!CLAUDE.md",
   ];
   const subjects = tryGit(root, args).out.split("\n").filter(Boolean);
   return subjects.length < 3 ? [] : subjects;

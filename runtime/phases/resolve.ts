@@ -147,7 +147,7 @@ function restorePlans({ project: { root }, plans, missing }: Scene): void {
       "-1",
       "--no-show-signature",
       "--format=%H",
-      "--diff-filter=d",
+      "--diff-filter=AM",
       "--",
       literal(file),
     ]);

@@ -43,7 +43,10 @@ function seated(project: Project) {
 export async function tryChecks(project: Project, withSuite: boolean): Promise<{ ok: boolean; output: string }> {
   const { scene, plan, slot } = seated(project);
   const said: string[] = [];
-  for (const series of [...planSeries([plan]), ...(withSuite ? suiteSeries(scene.approval) : [])]) {
+  const broken = plan.record.resume?.onto ? plan.record.failure?.command : undefined;
+  // After a red merge, the check that failed may be another plan's.
+  const others = scene.plans.filter((other) => other.status === "passed" && other.checks.includes(broken ?? ""));
+  for (const series of [...planSeries([plan, ...others]), ...(withSuite ? suiteSeries(scene.approval) : [])]) {
     for (const command of series.commands) {
       const result = await runCheck(project, slotDir(project, slot), command, `try-${slot}`);
       const failure = failureIn(scene.state, series, result);

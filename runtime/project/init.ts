@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { packFile } from "../briefs/protocol";
 import type { Commands } from "../generated/config";
-import { GUIDE, withGuideLines } from "../install/guide";
+import { GUIDE, withOurLines } from "../install/marked-lines";
 import { ownedPaths } from "../install/owned";
 import { commitPaths } from "../phases/commits";
 import { ignoreViews } from "../phases/views";
@@ -39,7 +39,8 @@ export function init(start: Project, firstCommit: boolean) {
   const project = locate(start.root);
   const commands = configure(project);
   const guide = readRaw(join(project.root, GUIDE));
-  if (withGuideLines(guide) !== guide) writeWhole(join(project.root, GUIDE), withGuideLines(guide));
+  const marked = withOurLines(GUIDE, guide);
+  if (marked !== guide) writeWhole(join(project.root, GUIDE), marked);
   ignoreViews(project);
   if (readRaw(logPath(project)) === undefined)
     append(logPath(project), [stamp(undefined, { event: "project_initialized" })]);

@@ -54,7 +54,7 @@ export function openSession(repo, model, { person = () => true, args = [] } = {}
     async type(text, until = /(?:)/) {
       const from = results.length;
       send({ type: "user", message: { role: "user", content: text } });
-      for (const deadline = Date.now() + 90_000; Date.now() < deadline; await sleep(25)) {
+      for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(25)) {
         if (model.errors.length) throw model.errors[0];
         const answer = results.slice(from).find((result) => until.test(result));
         if (answer !== undefined) return answer;

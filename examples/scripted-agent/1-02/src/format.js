@@ -1,0 +1,1 @@
+export const format = (number) => String(Number(number.toPrecision(12)));
