@@ -22,12 +22,14 @@ function readInput(): string {
 const input: HookInput = JSON.parse(readInput() || "{}");
 const subject = input.tool_input?.subagent_type ?? input.tool_input?.command ?? "";
 // A path through .mindforge/worktrees/ is no call of ours, and workers write many.
-const concernsUs =
-  input.hook_event_name === "PreToolUse"
-    ? /mindforge(?!\/)/.test(subject.replace(/["'\\]/g, ""))
-    : input.hook_event_name;
+const mentionsUs = /mindforge(?!\/)/.test(subject.replace(/["'\\]/g, ""));
+const plainCall = /^mindforge (\w+)[\w .,-]*$/.exec(subject)?.[1] ?? "";
 
-if (concernsUs) {
-  const { onHostEvent }: typeof import("./main") = require(`${__dirname}/runtime.cjs`);
-  onHostEvent(input).then((output) => process.stdout.write(output));
+if (
+  input.hook_event_name === "PreToolUse" ? mentionsUs && !NEEDS_NO_PERSON.includes(plainCall) : input.hook_event_name
+) {
+  const { loadRuntime }: typeof import("./bundles") = require("./bundles");
+  loadRuntime("hook")
+    .onHostEvent(input)
+    .then((output) => process.stdout.write(output));
 }

@@ -35,11 +35,18 @@ async function main() {
   await generate("runtime/generated");
   rmSync("dist", { recursive: true, force: true });
   const sources = readdirSync("runtime", { recursive: true, encoding: "utf8" }).filter((file) => /\.[tj]s$/.test(file));
-  const id = createHash("sha256");
+  const id = createHash("sha256").update(readFileSync("package-lock.json"));
+  const { OPERATIONS }: typeof import("../runtime/operations/arguments") = require("../runtime/operations/arguments");
   for (const file of sources.sort()) id.update(readFileSync(`runtime/${file}`));
 
   const { metafile } = await build({
-    entryPoints: { mindforge: "runtime/cli.ts", hook: "runtime/hook.ts", runtime: "runtime/main.ts", ...LIBRARIES },
+    entryPoints: {
+      mindforge: "runtime/cli.ts",
+      hook: "runtime/hook.ts",
+      job: "runtime/job.ts",
+      runtime: "runtime/main.ts",
+      ...LIBRARIES,
+    },
     outdir: "dist/bin",
     outExtension: { ".js": ".cjs" },
     bundle: true,
@@ -60,6 +67,7 @@ async function main() {
     },
     define: {
       VERSION: JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version),
+      NEEDS_NO_PERSON: JSON.stringify(OPERATIONS.flatMap(({ name, person }) => (person ? [] : name))),
       BUILD_ID: JSON.stringify(id.digest("hex").slice(0, 12)),
     },
     logLevel: "warning",

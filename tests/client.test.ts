@@ -101,7 +101,7 @@ test("/mindforge:next alone goes from an idea, through parallel subagents, to a 
   assert.equal(repo.git("log", "-1", "--format=%s", "--", "src/parse.js"), "feat: do 1-03");
   assert.notEqual(repo.events("task_passed")[0].session_id, "cli");
 
-  const asked = client.prompts.filter(({ input }) => !input.file_path?.includes("/.planning/"));
+  const asked = client.prompts;
   assert.deepEqual(
     asked.map(({ input }) => input.command),
     ["mindforge init --yes", "mindforge approve 1 --yes"],

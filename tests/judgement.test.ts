@@ -48,6 +48,9 @@ for (const verify of [
   "false 2>&1 | head -1",
   "bash -c 'false | tail -1'",
   "false\ntrue",
+  "false | tail -1; echo exit $?",
+  "false && echo ok\ntrue",
+  "! true\ntrue",
   ["true", "false"],
 ]) {
   test(`the failure in ${JSON.stringify(verify)} is not hidden`, () => {
@@ -149,7 +152,7 @@ test("the repo's pre-commit hook still runs and still blocks, even from an ignor
 
 test("a check that only a person can make waits for one, and is never run", () => {
   const repo = approved([plan("a", { verify: "Touch the screen and see it turn blue" })]);
-  assert.equal(repo.work({ "1-01": { "a.txt": "" } })[0].status, "waiting");
+  assert.ok(repo.work({ "1-01": { "a.txt": "" } })[0].waiting);
   assert.deepEqual(repo.statuses(), { "1-01": "waiting" });
   assert.match(repo.execute().reason, /turn blue/);
   repo.resolve("reject", "--note", "It is green");

@@ -36,7 +36,7 @@ test("next leads from an empty project to the following phase", () => {
 test("status reads well in a folder with nothing in it", () => {
   assert.equal(
     emptyFolder().text("status").stdout,
-    "No phases yet.\n\nThere is no project yet.\nNext: /mindforge:init-project\n",
+    "No phases yet.\n\nThere is no project yet.\nNext: /mindforge:next (init-project)\n",
   );
 });
 
@@ -139,4 +139,30 @@ test("profiles choose the planner's model, and a role can inherit the session's"
     repo.write({ ".mindforge/config.yml": config });
     assert.equal(/model: (\w+)/.exec(repo.ok("begin", "plan-phase").text)[1], model);
   }
+});
+
+test("a finding keeps a verified phase open until a repair lands or a person accepts it", () => {
+  const repo = approved([plan("a")]);
+  repo.run();
+  repo.ok("verify", "1");
+  repo.ok("note", "--finding", "1", "a.txt is cut mid-word");
+  assert.deepEqual([next(repo), repo.ok("status").blockers[0].reason], ["plan-phase 1", "a.txt is cut mid-word"]);
+  assert.match(repo.read(/Planner's brief: (.*)/.exec(repo.ok("begin", "next").text)[1]), /cut mid-word/);
+  repo.resolve("accept");
+  assert.equal(next(repo), "status null");
+
+  repo.ok("note", "--finding", "1", "another");
+  repo.write({ [planPath(2)]: plan("b") });
+  repo.ok("approve", "1", "--yes");
+  repo.run();
+  assert.equal(next(repo), "verify-phase 1");
+});
+
+test("an approach that failed on something else is not shown to a plan's debugger", () => {
+  const repo = approved([plan("a", { verify: "false" })]);
+  repo.ok("note", "--tried", "unrelated");
+  repo.run();
+  repo.ok("note", "--tried", "related");
+  repo.resolve("debug");
+  assert.deepEqual(repo.read(repo.execute().plans[0].brief).match(/\w*related/g), ["related"]);
 });

@@ -142,3 +142,33 @@ test("what a commit hook rewrites is tested before it lands", () => {
   assert.equal(repo.execute().action, "ask");
   assert.ok(!repo.has("a.txt"));
 });
+
+test("the user's own files in a phase's folder are neither committed nor overwritten", () => {
+  const repo = planned([plan("a")]);
+  const theirs = { ".planning/phases/1/SUMMARY-1-01.md": "Mine.", ".planning/phases/1/scratch.txt": "Mine." };
+  repo.write(theirs);
+  assert.equal(repo.run().action, "done");
+  for (const file of Object.keys(theirs))
+    assert.deepEqual([repo.read(file), repo.git("ls-files", file)], ["Mine.", ""]);
+});
+
+test("a branch named mindforge, a filter on *.jsonl and squashing merge options are no obstacle", () => {
+  const repo = planned([plan("a")], { files: { ".gitattributes": "*.jsonl filter=pointer\n" } });
+  repo.git("switch", "-qc", "mindforge");
+  repo.git("config", "filter.pointer.clean", "cksum");
+  repo.git("config", "branch.mindforge.mergeoptions", "--squash");
+  assert.equal(repo.run().action, "done");
+  assert.ok(repo.has("a.txt"));
+});
+
+test("a plan that the user merged by hand still completes, even with .planning/ ignored", () => {
+  const repo = approved([plan("a")], { files: { ".gitignore": ".planning/\n" } });
+  repo.work(A);
+  repo.git("merge", "-q", "mindforge/1-01");
+  assert.equal(repo.execute().action, "done");
+});
+
+test("a CLAUDE.md that is not UTF-8 is refused, not mangled", () => {
+  const repo = planned([], { files: { "CLAUDE.md": Buffer.from("café", "latin1") } });
+  assert.deepEqual([repo.mf("init").file, repo.git("status", "--porcelain", "CLAUDE.md")], ["CLAUDE.md", ""]);
+});

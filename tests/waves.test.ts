@@ -26,7 +26,7 @@ test("three waves land in order, with every step in a schema-valid log and in se
   );
   assert.match(repo.read(".planning/AUDIT.jsonl"), /"phase":1,/);
 
-  const names = repo.git("ls-tree", "--name-only", "HEAD:.planning/audit").split("\n");
+  const names = repo.git("ls-tree", "--name-only", "HEAD:.planning/audit").split("\n").slice(1);
   const seals = names.map((name) =>
     repo
       .read(`.planning/audit/${name}`)

@@ -5,7 +5,8 @@ import { check } from "../phases/check";
 import { type Scene, survey } from "../phases/situation";
 import { splitFrontMatter } from "../plans/fields";
 import { phaseNamed, planNamed } from "../plans/ids";
-import { modelFor } from "../project/config";
+import { modelFor, readConfig } from "../project/config";
+import { detectCommands } from "../project/detect";
 import type { Project } from "../project/locate";
 import { type Overview, overview } from "../project/overview";
 import { loadPhase, PHASES, phaseFolders, requirementsOf, roadmapOf } from "../project/planning";
@@ -17,7 +18,7 @@ import { nextStep } from "../waves/step";
 import { persona } from "./personas";
 import { writePlannerBrief } from "./planner";
 import { packFile } from "./protocol";
-import { DEBUG_LOG, decisionFiles, documents, quoted, section } from "./sources";
+import { decisionFiles, failedApproaches, quoted, section } from "./sources";
 
 interface Opening {
   project: Project;
@@ -62,6 +63,9 @@ function planPhase({ project, scene, request }: Opening): string {
     `Plans so far: ${plans.length ? `${plans.length}, check ${check(project, phase).verdict}` : "none"}`,
     `Planner's brief: ${writePlannerBrief(scene, request)}`,
     `Planner's model: ${model ?? "none"}`,
+    ...(!readConfig(project).commands.test && detectCommands(project.root).test
+      ? ["No test command is set, and one can be detected: run `mindforge init --yes` first."]
+      : []),
   ].join("\n");
 }
 
@@ -77,19 +81,20 @@ function executePhase({ project, scene: { phase, plans }, request }: Opening): s
 function debug({ project, scene }: Opening): string {
   const step = nextStep(scene);
   const ask = step.do === "ask" ? askFor(scene, step.question) : undefined;
+  const { setup } = readConfig(project).commands;
   const held = ask?.options.includes("debug") ? ask : undefined;
   const failure = ask?.failure ?? scene.state.phases[scene.phase.id]?.verification?.failure;
   const reason = held
     ? `Stopped plan, phase ${scene.phase.id}. ${held.reason}`
     : failure
-      ? `Failure in this checkout: ${failure.reason}`
+      ? `Failure on this branch, in a fresh worktree of its last commit: ${failure.reason}${setup ? `\nThat worktree was set up with \`${setup}\`, which this checkout may need too.` : ""}`
       : "No failure is on record.";
   return paragraphs(
     reason,
     failure && excerpt(project, failure),
     held?.dir && `Its work is in ${held.dir}.`,
     !held && section("Your role", persona(project, "debugger")),
-    documents(project, [DEBUG_LOG]),
+    failedApproaches(project, held?.plan),
   );
 }
 

@@ -11,7 +11,7 @@ import { DEBUG_LOG, decisionFiles, documents, ORG_RULES, section, writeBrief } f
 /** The plans that exist, and why the phase is being planned again. */
 function soFar({ project, phase, plans, state }: Scene): string {
   if (!plans.length) return "";
-  const { replan, verification } = state.phases[phase.id] ?? {};
+  const { replan, verification, findings = [] } = state.phases[phase.id] ?? {};
   return paragraphs(
     protocol("dependency-parser", "Existing plans"),
     bullets(plans.map((plan) => `${plan.file}: ${plan.status}`)),
@@ -19,6 +19,7 @@ function soFar({ project, phase, plans, state }: Scene): string {
     replan && `A wave was set aside, and its work is on the mindforge/${phase.id}-* branches. ${replan.reason}`,
     replan && excerpt(project, replan),
     verification?.gaps.length && `Verification found:\n${bullets(verification.gaps)}`,
+    findings.length && `Findings to mend:\n${bullets(findings)}`,
     documents(project, [DEBUG_LOG]),
   );
 }
@@ -29,6 +30,7 @@ export function writePlannerBrief(scene: Scene, request: string): string {
   const requirements = requirementsOf(project).filter((row) => (row.phase ?? phase.id) === phase.id);
   const commands = Object.entries(readConfig(project).commands).map(([name, command]) => `${name}: ${command}`);
   const accepted = Object.values(state.accepted).flat();
+  const decisions = decisionFiles(project, phase);
   const values = { phase: phase.id, dir: phase.dir, root: project.root };
   const text = paragraphs(
     `# Plan phase ${phase.id}${goal?.title ? `: ${goal.title}` : ""}`,
@@ -38,19 +40,19 @@ export function writePlannerBrief(scene: Scene, request: string): string {
     section(
       "The goal",
       paragraphs(
-        goal?.text,
+        decisions.length ? goal?.text.replace(/^\W*Open\W*:.*/im, "") : goal?.text,
         request && `The user asks: ${request}`,
         bullets(requirements.map((row) => `${row.id}: ${row.text}`)),
       ),
     ),
     section(
       "The project's commands",
-      paragraphs(bullets(commands) || "None yet.", accepted.length && `These tests fail already: ${listed(accepted)}.`),
+      paragraphs(
+        bullets(commands) || protocol("dependency-parser", "No commands"),
+        accepted.length && `These tests fail already: ${listed(accepted)}.`,
+      ),
     ),
-    section(
-      "Conventions and decisions",
-      documents(project, [...ORG_RULES, ".planning/PROJECT.md", ...decisionFiles(project, phase)]),
-    ),
+    section("Conventions and decisions", documents(project, [...ORG_RULES, ".planning/PROJECT.md", ...decisions])),
     section("So far", soFar(scene)),
   );
   return writeBrief(project, `plan-${phase.id}`, text);

@@ -31,3 +31,10 @@ export function writeBrief(project: Project, name: string, text: string): string
   writeWhole(path, `${text}\n`, 0o600);
   return path;
 }
+
+/** DEBUG.md without the entries that are marked as being about something other than `subject`. */
+export function failedApproaches(project: Project, subject = "checkout"): string {
+  const entries = /^- (checkout|\d[\w.]*-\d\w*): .*\n?(?: {2}.*\n?)*/gm;
+  const text = readDocument(project, DEBUG_LOG)?.replace(entries, (entry, about) => (about === subject ? entry : ""));
+  return text?.trim() === "# Approaches that failed" ? "" : quoted(DEBUG_LOG, text);
+}

@@ -16,7 +16,7 @@ import { tidy } from "../waves/paths";
 import type { Standing } from "../waves/step";
 import { hasPersona, persona } from "./personas";
 import { protocol } from "./protocol";
-import { DEBUG_LOG, decisionFiles, documents, ORG_RULES, quoted, section, writeBrief } from "./sources";
+import { decisionFiles, documents, failedApproaches, ORG_RULES, quoted, section, writeBrief } from "./sources";
 
 /** Context beyond this many bytes is named, for the agent to read the parts that it needs. */
 const CONTEXT_BYTES = 60_000;
@@ -61,14 +61,14 @@ function delivered({ plans }: Scene, plan: Standing): string {
   return bullets(rows);
 }
 
-function earlierWork({ project }: Scene, { record: { resume, failure, notes } }: Standing): string {
+function earlierWork({ project }: Scene, { id, record: { resume, failure, notes, attempt } }: Standing): string {
   if (!resume) return "";
   return paragraphs(
-    protocol("context-injector", resume.onto ? "Merged" : "Resumed"),
+    protocol("context-injector", resume.onto ? "Merged" : "Resumed", { base: attempt?.base.slice(0, 12) ?? "" }),
     failure?.reason,
     failure && excerpt(project, failure, 40),
-    bullets(notes.filter((note) => note.kind === "note").map((note) => note.text)),
-    documents(project, [DEBUG_LOG]),
+    bullets(notes.filter((note) => note.kind === "note").map((note) => `A lead, not yet proven: ${note.text}`)),
+    failedApproaches(project, id),
   );
 }
 

@@ -1,9 +1,11 @@
 import type { Approval } from "../generated/approval";
 import type { Failure, NamedFailures } from "../generated/event";
 import { suiteOf } from "../phases/approval";
+import { workIn } from "../phases/commits";
 import { setUpOnce } from "../phases/furnish";
-import { snapshot, WORK } from "../phases/keep";
+import { snapshot } from "../phases/keep";
 import { CHECKOUT, removeUntracked, slotDir } from "../phases/slots";
+import { chainParts } from "../plans/shell";
 import type { Project } from "../project/locate";
 import { digest } from "../system/files";
 import { dirtyFiles, git } from "../system/git";
@@ -26,7 +28,7 @@ export interface Bench {
   accepted: NamedFailures;
 }
 
-/** Commands that run in order, where a later one may use what an earlier one built: a plan's checks, or one of the suite. */
+/** Commands that run in order, where a later one may use what an earlier one built: a plan's checks, or the suite. */
 export interface Series {
   plan?: string;
   commands: string[];
@@ -37,8 +39,11 @@ export interface Measured extends Series {
   failure?: Failure;
 }
 
-export const suiteSeries = (approval: Approval): Series[] =>
-  suiteOf(approval).map((command) => ({ commands: [command] }));
+/** The project's commands as one series. `a && b` is taken apart, or an accepted failure of `a` would hide all of `b`. */
+export function suiteSeries(approval: Approval): Series[] {
+  const commands = suiteOf(approval).flatMap(chainParts);
+  return commands.length ? [{ commands }] : [];
+}
 
 export const planSeries = (plans: { id: string; checks: string[] }[]): Series[] =>
   plans.map(({ id, checks }) => ({ plan: id, commands: checks }));
@@ -62,51 +67,63 @@ export async function setUp({ project, slot, approval }: Bench): Promise<Failure
   const command = approval.commands.setup;
   if (!command || slot === CHECKOUT) return undefined;
   const dir = slotDir(project, slot);
-  const result = await setUpOnce(project, slot, dir, command, () => runCheck(project, dir, command, `setup-${slot}`));
+  const result = await setUpOnce(project, slot, dir, command, codeTree(dir, "HEAD"), () =>
+    runCheck(project, dir, command, `setup-${slot}`),
+  );
   return result?.exit ? failureOf("setup", result, result.failures) : undefined;
 }
 
-/** Undoes what commands wrote into a slot. It is kept first, since a person may have been editing there meanwhile. */
-export function undoWrites({ project, slot }: Bench): void {
+/**
+ * Brings a slot back to its commit, and returns whether it had strayed. What is undone is kept first, since a person
+ * may have been editing there.
+ */
+export function undoWrites({ project, slot }: Pick<Bench, "project" | "slot">): boolean {
   const dir = slotDir(project, slot);
-  if (slot === CHECKOUT || !dirtyFiles(dir, WORK).length) return;
+  if (!dirtyFiles(dir, workIn(slot)).length) return false;
+  if (slot === CHECKOUT) return true;
   snapshot(dir, "during-checks");
   git(dir, ["reset", "--quiet", "--hard"]);
   removeUntracked(dir);
+  return true;
 }
 
-async function runSeries(bench: Bench, series: Series, keys: string[]): Promise<Measured> {
+async function runSeries(bench: Bench, { plan, commands }: Series, keys: string[], all: boolean): Promise<Measured> {
   const { project, slot } = bench;
-  const results: Result[] = [];
-  let failure = await setUp(bench);
-  for (const [index, command] of series.commands.entries()) {
-    if (failure) break;
-    const result = await runCheck(project, slotDir(project, slot), command, keys[index] ?? "");
-    keepResult(project, result);
-    results.push(result);
-    failure = failureIn(bench, series, result);
-  }
+  const measured: Measured = { plan, commands, results: [], failure: await setUp(bench) };
+  // A commit hook or the set-up may have changed files without committing them.
   undoWrites(bench);
-  return { ...series, results, failure };
+  if (measured.failure) return measured;
+  for (const [index, command] of commands.entries()) {
+    const result = await runCheck(project, slotDir(project, slot), command, keys[index] ?? "");
+    measured.results.push(result);
+    measured.failure ??= failureIn(bench, measured, result);
+    if (measured.failure && (plan || !all)) break;
+  }
+  // A run during which files changed is no lasting evidence about the commit.
+  const strayed = undoWrites(bench);
+  for (const result of measured.results) keepResult(project, result.key, strayed ? undefined : result);
+  return measured;
 }
 
-/** Measures the commit in a slot, up to the first red series unless `all`. Green evidence for the same tree is reused. */
-export async function measure(bench: Bench, list: Series[], { all = false } = {}): Promise<Measured[]> {
+/**
+ * Measures the commit in a slot, up to the first failure unless `all`. Green evidence for the same tree is reused,
+ * unless `fresh`.
+ */
+export async function measure(bench: Bench, list: Series[], { all = false, fresh = false } = {}): Promise<Measured[]> {
   const dir = slotDir(bench.project, bench.slot);
   const tree = codeTree(dir, "HEAD");
   const measured: Measured[] = [];
-  for (const series of list) {
-    const subject = series.commands.some((command) => command.includes(".planning"))
+  for (const { plan, commands } of list) {
+    const series = { plan, commands };
+    const subject = commands.some((command) => command.includes(".planning"))
       ? git(dir, ["rev-parse", "HEAD^{tree}"])
       : tree;
-    const keys = series.commands.map((_, index) =>
-      digest(JSON.stringify([subject, bench.approval.commands.setup, series.commands.slice(0, index + 1)])),
+    const keys = commands.map((_, index) =>
+      digest(JSON.stringify([subject, bench.approval.commands.setup, commands.slice(0, index + 1)])),
     );
-    const known = keys.flatMap((key) => recallResult(bench.project, key) ?? []);
+    const known = keys.flatMap((key) => (!fresh && recallResult(bench.project, key)) || []);
     const green = known.length === keys.length && !known.some((result) => failureIn(bench, series, result));
-    const outcome = green
-      ? { plan: series.plan, commands: series.commands, results: known }
-      : await runSeries(bench, series, keys);
+    const outcome = green ? { ...series, results: known } : await runSeries(bench, series, keys, all);
     measured.push(outcome);
     if (outcome.failure && (!all || outcome.failure.gate === "setup")) break;
   }

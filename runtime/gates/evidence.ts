@@ -40,7 +40,8 @@ const outputOf = (project: Project, key: string) =>
   stripVTControlCharacters(readFrom(pathOf(project, key, "log"), -32_000_000).toString());
 
 export const recallResult = (project: Project, key: string) => readJson<Result>(pathOf(project, key, "json"));
-export const keepResult = (project: Project, result: Result) => writeJson(pathOf(project, result.key, "json"), result);
+export const keepResult = (project: Project, key: string, result?: Result) =>
+  writeJson(pathOf(project, key, "json"), result ?? null);
 
 export async function runCheck(project: Project, dir: string, command: string, key: string): Promise<Result> {
   const run = await runShell(strictScript(command), {
@@ -53,7 +54,7 @@ export async function runCheck(project: Project, dir: string, command: string, k
   const output = outputOf(project, key).replaceAll(`${dir}/`, "").replaceAll(dir, ".");
   const { failures, passed, allSkipped } = readTestOutput(output);
   if (run.exit === 0) return { key, command, ...run, passed, failures: allSkipped ? [ALL_SKIPPED] : [] };
-  const unnamed = [`exit ${run.exit} with output ${digest(steady(output), 8)}`];
+  const unnamed = [`exit ${run.exit} with output ${digest(steady(output).replace(/\d{3,}/g, ""), 8)}`];
   return { key, command, ...run, passed, failures: failures.length ? failures : unnamed };
 }
 
@@ -83,7 +84,7 @@ export function excerpt(project: Project, { command, log }: Failure, most = 25):
   const lines = output.split(/\r?\n/);
   const { firstFailure } = readTestOutput(output);
   const from = Math.max(0, Math.min(firstFailure < 0 ? Infinity : firstFailure - 2, lines.length - most));
-  const shown = lines.slice(from, from + most).map((line) => clipped(line, 200));
+  const shown = lines.slice(from, from + most).map((line) => clipped(line.replace(/(?<=\S) {3,}/g, "  "), 200));
   return indent(
     [command && `$ ${clipped(command, 400)}`, ...shown, `full log: ${pathOf(project, log, "log")}`]
       .filter(Boolean)

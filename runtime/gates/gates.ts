@@ -10,6 +10,8 @@ export interface Subject {
   /** Gates add the evidence that they gather. */
   work: Work;
   deleted: string[];
+  /** A person said that its work is on their branch already. */
+  recheck: boolean;
 }
 
 /** A commit goes in, and what is wrong with it comes out. */
@@ -17,10 +19,12 @@ export type Gate = (subject: Subject) => Failure | undefined | Promise<Failure |
 
 const OWN_RECORD = /^(\.planning\/(audit\/|AUDIT\.jsonl$)|\.mindforge\/(bin\/|manifest\.json$))/;
 
-const changedSomething: Gate = ({ plan, work }) => {
+const changedSomething: Gate = ({ plan, work, recheck }) => {
   const isPaperwork = (file: string) => file.startsWith(".planning/") && work.undeclared.includes(file);
   const onlyAsks = plan.questions.length > 0 && !plan.files.length;
-  return onlyAsks || !work.changed.every(isPaperwork) ? undefined : { gate: "changes", reason: "It changed nothing." };
+  return recheck || onlyAsks || !work.changed.every(isPaperwork)
+    ? undefined
+    : { gate: "changes", reason: "It changed nothing." };
 };
 
 const deletedOnlyItsOwn: Gate = ({ work, deleted }) => {

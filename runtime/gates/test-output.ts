@@ -10,14 +10,17 @@ const FAILURES = [
   /^(?:FAIL|ERROR): (.+)$/, // unittest
   /^test (.+) \.\.\. FAILED$/, // cargo test
   /^ {2,}\d+\) (.+)$/, // mocha, rspec
-  /^\s*✘ \[fail\]: (.+)$/, // ava
+  /^ {2}(?:✘ \[fail\]:|✖) (?! |\d+:\d)(.+)$/, // ava
   /^(\S+)\(\d+,\d+\): (error TS\d+: .+)$/, // tsc
   /^([\w./-]+\.\w+):\d+:(?:\d+:| error:) (.+)$/, // ruff, mypy, go vet
   /^\s+(?:\d+:\d+\s+error|✖\s+\d+:\d+)\s+(.+)$/, // eslint, xo
+  /^(Node\.js v\d+|panic: .*|.*Segmentation fault)/, // the last words of a crash
 ];
 const SUMMARY = /^\s*([#ℹ] \w+ \d+$|Tests:? |test result:|=+ |\d+ (tests? )?(passed|passing|failed|skipped|pending))/;
 const ALARM = /fail|error|✗|✘|✖/i;
-const TALLY = /\d+ (tests? )?(fail|error|pass|problem)|(fail|error)\w*\W+\d+\W*$|\W0 fail|complete log of this run/i;
+/** Counts, and tests that passed. */
+const TALLY =
+  /^\s*(✔|✓|ok\b|PASS|# Subtest)|\d+ (tests? )?(fail|error|pass|problem)|(fail|error)\w*\W+\d+\W*$|\W0 fail|complete log of this run/i;
 
 export interface TestOutput {
   /** The failures by name. A name that fails twice is there twice, so a second one never hides behind the first. */
@@ -39,7 +42,10 @@ function numbered(names: string[]): string[] {
 /** Takes out what differs from run to run, and passwords in addresses, since names are committed. */
 export const steady = (line: string) =>
   line
-    .replace(/\d{4}-\d\d-\d\d[T ][\d:_.]+Z?|\(?\b\d+(\.\d+)? ?(ms|s|sec|seconds)\b\)?|\b0x[\da-f]+/g, "")
+    .replace(
+      /\d{4}-\d\d-\d\d[T ][\d:_.]+Z?|\(?\b\d+(\.\d+)? ?(ms|s|sec|seconds)\b\)?|\b0x[\da-f]+|\/(tmp|var\/folders)\/\S+/g,
+      "",
+    )
     .replace(/:\/\/[^\s/@]+@/g, "://…@")
     .replace(/\s+/g, " ")
     .trim();

@@ -16,7 +16,7 @@ function layers(root: string): HostSettings[] {
 
 export const hasOwnWorktreeHook = (root: string) =>
   layers(root).some(({ hooks }) =>
-    hooks?.WorktreeCreate?.some((group) => group.hooks?.some((hook) => !isOurHook(hook))),
+    [hooks?.WorktreeCreate].flat().some((group) => [group?.hooks].flat().some((hook) => hook && !isOurHook(hook))),
   );
 
 export const worktreeSettings = (root: string): NonNullable<HostSettings["worktree"]> =>

@@ -1,4 +1,5 @@
 import { packFile } from "../briefs/protocol";
+import { Problem } from "../state/problem";
 
 export const GUIDE = "CLAUDE.md";
 export const FORMATTER_IGNORE = ".prettierignore";
@@ -8,6 +9,10 @@ const BLOCK = /(?:<!--|#) mindforge:start(?:(?!mindforge:start)[\s\S])*?mindforg
 
 /** A file of the user's with our marked lines in it, current. */
 export function withOurLines(file: keyof typeof TEMPLATES, text = ""): string {
+  if (text.includes("\uFFFD"))
+    throw new Problem("This file is not UTF-8 text, so it was left alone.", "Save it with the encoding UTF-8.", {
+      file,
+    });
   const eol = text.includes("\r\n") ? "\r\n" : "\n";
   const block = packFile(`engine/templates/${TEMPLATES[file]}`).trim().replaceAll("\n", eol);
   return BLOCK.test(text) ? text.replace(BLOCK, () => block) : `${text && text + eol}${block}${eol}`;

@@ -9,7 +9,12 @@ export const LOCAL_SETTINGS = ".claude/settings.local.json";
 export const WORKER = "mindforge-worker";
 
 const HOOK_FILE = ".mindforge/bin/hook.cjs";
-const RULES = ["Bash(mindforge *)", "Read(~/.mindforge/worktrees/**)", "Edit(~/.mindforge/worktrees/**)"];
+const RULES = [
+  "Bash(mindforge *)",
+  "Read(~/.mindforge/worktrees/**)",
+  "Edit(~/.mindforge/worktrees/**)",
+  "Edit(/.planning/**/*.md)",
+];
 
 /** The exec form runs no shell, so spaces in the path do no harm. */
 const hook = (matcher?: string, timeout?: number) => ({

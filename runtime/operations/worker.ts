@@ -1,5 +1,7 @@
-import { addNote, commitHere, tryChecks } from "../phases/workbench";
+import { addFailedApproach, addFinding, addNote } from "../phases/notes";
+import { commitHere, tryChecks } from "../phases/workbench";
 import { needRepository } from "../project/locate";
+import { findPhase } from "../project/planning";
 import { misuse } from "../state/problem";
 import { operation } from "./operation";
 
@@ -25,11 +27,17 @@ export const WORKER = [
     name: "note",
     args: "<text>",
     summary: "Log a note. From a plan's worktree, it reaches the plans that depend on it.",
-    flags: { tried: { help: "It is an approach that failed: add it to DEBUG.md." } },
+    flags: {
+      tried: { help: "It is an approach that failed: add it to DEBUG.md." },
+      finding: { value: "phase", help: "It is a fault in that landed phase: next plans its repair." },
+    },
     run({ project, args: [text = ""], flags }) {
       if (!text.trim() || text.length > MAX_NOTE)
         throw misuse(`A note holds 1 to ${MAX_NOTE} characters.`, "Put anything longer in a file, and name that.");
-      addNote(needRepository(project), text, flags.tried === true);
+      needRepository(project);
+      if (flags.finding) addFinding(project, findPhase(project, String(flags.finding)).id, text);
+      else if (flags.tried) addFailedApproach(project, text);
+      else addNote(project, text);
       return { text };
     },
     text: () => "Noted.",

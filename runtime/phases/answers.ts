@@ -14,6 +14,7 @@ export function showAsk(project: Project, phase: string, ask: Ask): string {
     ask.failure && excerpt(project, ask.failure),
     ask.branch && `The work is on ${ask.branch}, in ${ask.dir}.`,
     protocol("wave-executor", ask.kind, values).split("\n").filter(offered).join("\n"),
+    ask.failure?.gate === "changes" && protocol("wave-executor", "changed nothing", { phase, plan: ask.plan ?? "" }),
     ask.kind !== "approval" && protocol("wave-executor", "ask", values),
   );
 }

@@ -40,6 +40,13 @@ export const suiteOf = ({ commands }: Pick<Approval, "commands">) => [
 
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
+type Terms = Pick<ApprovedPlan, "files" | "checks" | "questions">;
+
+export const termsOf = ({ files, checks, questions }: Terms): Terms => ({ files, checks, questions });
+
+/** A verdict holds for the terms that it was given on, not for whatever later bears the plan's number. */
+export const sameTerms = (a: Terms, b: Terms) => same(termsOf(a), termsOf(b));
+
 /** How `now` differs from what was approved. A plan's prose is not pinned, and may be improved freely. */
 export function drift(approved: Approval, now: Approval): { changes: string[]; missing: string[] } {
   const before = new Map(approved.plans.map((plan) => [plan.id, plan]));

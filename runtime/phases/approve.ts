@@ -1,3 +1,4 @@
+import { decisionFiles } from "../briefs/sources";
 import type { Approval } from "../generated/approval";
 import { ownedPaths } from "../install/owned";
 import type { Phase } from "../plans/phase";
@@ -8,13 +9,14 @@ import { clipped, count, listed, oneLine } from "../state/words";
 import { writeJson } from "../system/files";
 import { dirtyFiles, headOf, literal } from "../system/git";
 import { withLock } from "../system/lock";
+import type { Entry } from "../system/log";
 import { covering } from "../waves/paths";
-import { approvalPath, proposal } from "./approval";
+import { approvalPath, proposal, sameTerms } from "./approval";
 import { check, showFindings } from "./check";
 import { commitPaths, subjectFor } from "./commits";
 import { WORK } from "./keep";
 import { record } from "./record";
-import { survey } from "./situation";
+import { type Scene, survey } from "./situation";
 import { CHECKOUT } from "./slots";
 import { ignoreViews } from "./views";
 
@@ -48,14 +50,29 @@ export function showApproval(phase: Phase, { branch, commands, plans }: Approval
   return [
     `Phase ${phase.id}: ${count(plans.length, "plan")} in ${count(phase.waves.length, "wave")}, landing on ${branch}. MindForge will run these without asking again:`,
     ...lines.map((line) => `  ${cut ? clipped(line, PROMPT_WIDTH) : line}`),
-    `${cut ? `NOT ALL SHOWN: mindforge check ${phase.id} lists all ${rows.length} in full. ` : ""}Approval does not cover what these scripts and tests contain; agents can edit them.`,
+    `${cut ? `NOT ALL SHOWN: mindforge check ${phase.id} lists all ${rows.length} in full. ` : ""}Approval commits the plans and MindForge's own files. It does not cover what these scripts and tests contain; agents can edit them.`,
   ].join("\n");
+}
+
+/** What a new approval means for work that was judged on other terms. */
+function outdatedBy({ plans, approval: earlier }: Scene, approval: Approval): Entry[] {
+  const terms = new Map(approval.plans.map((plan) => [plan.id, plan]));
+  return plans.flatMap((plan): Entry[] => {
+    const now = terms.get(plan.id);
+    if (!plan.record.attempts || plan.status === "completed" || (now && sameTerms(plan, now))) return [];
+    // On another branch, another plan under the same number is no edit of this one.
+    if (!now || earlier?.branch !== approval.branch) return [{ event: "task_dropped", plan: plan.id }];
+    if (plan.status === "skipped") return [{ event: "task_reopened", plan: plan.id, mode: "work" }];
+    return ["passed", "waiting"].includes(plan.status)
+      ? [{ event: "task_reopened", plan: plan.id, mode: "judge" }]
+      : [];
+  });
 }
 
 /** Pins the phase, and commits MindForge's own files so that worktrees have them. */
 export async function approve(project: Project, phase: Phase) {
   const approval = propose(project, phase);
-  const { plans, missing } = survey(project, phase);
+  const { plans } = survey(project, phase);
   const busy = plans.filter(
     (plan) =>
       plan.record.attempt &&
@@ -71,15 +88,21 @@ export async function approve(project: Project, phase: Phase) {
   const documents = ["PROJECT.md", "REQUIREMENTS.md", "ROADMAP.md", "DEBUG.md", ".gitignore"].map(
     (name) => `.planning/${name}`,
   );
-  const ours = [...ownedPaths(project), ...documents, phase.dir].map(literal);
-  commitPaths(project, [...ours, ":(exclude,glob)**/SUMMARY-*.md"], () =>
+  const ours = [
+    ...ownedPaths(project),
+    ...documents,
+    ...decisionFiles(project, phase),
+    ...plans.map((plan) => plan.file),
+    ...phase.plans.map((plan) => plan.file),
+  ];
+  commitPaths(project, [...new Set(ours)].map(literal), () =>
     subjectFor(project, "chore(mindforge)", `approve phase ${phase.id}`),
   );
 
   await withLock(project.local, () => {
+    const outdated = outdatedBy(survey(project, phase), approval);
     writeJson(approvalPath(project, phase.id), approval);
-    const dropped = missing.map((plan) => ({ event: "task_dropped" as const, plan, agent: "person" }));
-    record({ project, phase }, ...dropped, {
+    record({ project, phase }, ...outdated, {
       event: "phase_approved",
       agent: "person",
       branch: approval.branch,

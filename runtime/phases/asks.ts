@@ -1,6 +1,6 @@
 import type { Failure } from "../generated/event";
 import { readConfig } from "../project/config";
-import { bullets, count, listed } from "../state/words";
+import { bullets, clipped, count, listed } from "../state/words";
 import type { Question, Standing } from "../waves/step";
 import type { Scene } from "./situation";
 import { slotDir } from "./slots";
@@ -12,6 +12,7 @@ export const OPTIONS = [
   "reject",
   "debug",
   "retry",
+  "recheck",
   "wait",
   "restart",
   "skip",
@@ -94,7 +95,13 @@ export function askFor(scene: Scene, question: Question): Ask {
     case "stop": {
       const { kind, failure, failing = {}, slot } = question.stop;
       if (kind === "baseline") {
-        const names = Object.entries(failing).map(([command, tests]) => `${command}: ${listed(tests, 30)}`);
+        const names = Object.entries(failing).map(
+          ([command, tests]) =>
+            `${command}, ${count(tests.length, "failure")}: ${listed(
+              tests.map((name) => `"${clipped(name, 100)}"`),
+              10,
+            )}`,
+        );
         const reason = `The suite is red on ${head.branch} itself, before any plan's work. ${names.length ? `Failing:\n${bullets(names)}` : failure.reason}`;
         return ask("baseline", reason, names.length ? ["accept", "retry", "abort"] : ["retry", "abort"], { failure });
       }

@@ -1,11 +1,12 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readConfig } from "../project/config";
 import type { Project } from "../project/locate";
 import { Problem } from "../state/problem";
-import { writeWhole } from "../system/files";
+import { readRaw, writeWhole } from "../system/files";
 import { dirtyFiles, git, gitPaths, literal, tryGit } from "../system/git";
-import { WORK } from "./keep";
+import { tidy } from "../waves/paths";
+import { nestedRepositories, WORK } from "./keep";
 import { CHECKOUT, slotDir } from "./slots";
 
 const CONVENTIONAL = /^\w+(\([^)]*\))?!?: /;
@@ -49,14 +50,32 @@ const refused = (said: string) =>
     "Mend what it names. If a hook wants another kind of subject, set commit_template in .mindforge/config.yml.",
   );
 
+/** Hooks often run the tests, so they get a check's time limit and environment. */
+const likeACheck = (project: Project) => ({ env: { CI: "true" }, minutes: readConfig(project).check_minutes });
+
 /** Commits what is staged, with the repo's hooks. */
-export function commitStaged(dir: string, message: string): void {
-  const { ok, said } = tryGit(dir, ["commit", "--quiet", "--file=-"], { input: message });
+export function commitStaged(project: Project, dir: string, message: string): void {
+  const { ok, said } = tryGit(dir, ["commit", "--quiet", "--file=-"], { input: message, ...likeACheck(project) });
   if (!ok) throw refused(said);
 }
 
 /** What counts as a plan's work in a slot. In the user's own checkout, our records lie among it. */
 export const workIn = (slot: string) => (slot === CHECKOUT ? [...WORK, ":(exclude,glob)**/.planning/**"] : WORK);
+
+/** Git commits a repository inside another as an empty folder. Project generators often make one. */
+function refuseNestedRepositories(dir: string): void {
+  const untracked = nestedRepositories(dir);
+  const links = gitPaths(dir, ["ls-files", "--stage"]).flatMap((row) => /^160000 .*?\t(.*)/.exec(row)?.[1] ?? []);
+  const submodules = readRaw(join(dir, ".gitmodules")) ?? "";
+  const [nested] = [...untracked.map(tidy), ...links.filter((path) => existsSync(join(dir, path, ".git")))].filter(
+    (path) => !submodules.includes(`= ${path}`),
+  );
+  if (nested)
+    throw new Problem(
+      `${nested} is a git repository of its own, so none of its files would be committed.`,
+      `Remove ${nested}/.git, and run: git rm --cached --ignore-unmatch ${nested}`,
+    );
+}
 
 /** Commits all work in a slot, with the repo's hooks. Returns false if there was none. */
 export function commitWork(project: Project, slot: string, message: () => string): boolean {
@@ -70,15 +89,17 @@ export function commitWork(project: Project, slot: string, message: () => string
       `Conflict markers are left in: ${[...new Set(marked.split("\n"))].join(", ")}.`,
       "Settle each conflict first.",
     );
+  refuseNestedRepositories(dir);
   git(dir, ["add", "--all", "--", ...workIn(slot)]);
   const merging = () => tryGit(dir, ["rev-parse", "-q", "--verify", "MERGE_HEAD"]).ok;
   if (tryGit(dir, ["diff", "--cached", "--quiet"]).ok && !merging()) return false;
-  commitStaged(dir, message());
+  commitStaged(project, dir, message());
   return true;
 }
 
 /** Commits the changes under `paths` in the user's checkout. Whatever else is staged or dirty stays as it is. */
-export function commitPaths({ root }: Project, paths: string[], message: () => string): void {
+export function commitPaths(project: Project, paths: string[], message: () => string): void {
+  const { root } = project;
   const files = dirtyFiles(root, paths).map(literal);
   if (!files.length) return;
   const from = ["--pathspec-from-file=-", "--pathspec-file-nul"];
@@ -88,6 +109,7 @@ export function commitPaths({ root }: Project, paths: string[], message: () => s
   if (untracked) git(root, ["add", "--intent-to-add", ...from], { input: untracked });
   const { ok, said } = tryGit(root, ["commit", "--quiet", "--only", "-m", message(), ...from], {
     input: files.join("\0"),
+    ...likeACheck(project),
   });
   if (ok) return;
   if (untracked) tryGit(root, ["rm", "--quiet", "--cached", "--force", ...from], { input: untracked });

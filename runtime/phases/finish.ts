@@ -13,7 +13,9 @@ import { survey } from "./situation";
 
 export interface Finished {
   plan: string;
-  status: "passed" | "failed" | "waiting";
+  status: "passed" | "failed";
+  /** It has checks left that only a person can make. */
+  waiting?: boolean;
   reason: string;
   failure?: Failure;
 }
@@ -38,7 +40,12 @@ function outcome({ id, status, record }: Standing): Finished {
     case "completed":
       return { plan: id, status: "passed", reason: `Its gates passed${work ? ` on ${work.commit.slice(0, 7)}` : ""}.` };
     case "waiting":
-      return { plan: id, status, reason: "It has checks that only a person can make." };
+      return {
+        plan: id,
+        status: "passed",
+        waiting: true,
+        reason: "No gate failed, but it cannot land until a person has checked it.",
+      };
     case "failed":
       return { plan: id, status, reason: failure?.reason ?? "", failure };
     default:

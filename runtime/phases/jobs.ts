@@ -44,10 +44,9 @@ export function ensureJob(project: Project, job: Job): string {
   const crash = readRaw(log);
   rmSync(log, { force: true });
   if (crash) throw new Blocked(crash);
-  const script = `require(${JSON.stringify(join(BIN, "runtime.cjs"))}).job(process.argv[1])`;
   writeWhole(
     pathOf(project, name, "pid"),
-    startDetached(["--no-warnings", "-e", script, JSON.stringify(job)], project.root, log),
+    startDetached(["--no-warnings", join(BIN, "job.cjs"), JSON.stringify(job)], project.root, log),
   );
   return name;
 }

@@ -1,21 +1,22 @@
-import { existsSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { undoWrites } from "../gates/checks";
 import { GATES, type Subject } from "../gates/gates";
 import type { Failure, Work } from "../generated/event";
 import type { Project } from "../project/locate";
 import type { Attempt } from "../state/fold";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
-import { git, gitPaths, headOf, isAncestor, literal, tipOf } from "../system/git";
+import { dirtyFiles, git, gitPaths, headOf, isAncestor, literal, tipOf } from "../system/git";
 import { withLock } from "../system/lock";
-import { covering } from "../waves/paths";
+import { covering, fixedPart, tidy } from "../waves/paths";
 import type { Standing } from "../waves/step";
-import { commitWork, subjectFor } from "./commits";
-import { refreshIgnored } from "./furnish";
-import { gitDirOf, keepCommit, snapshot } from "./keep";
+import { commitWork, subjectFor, workIn } from "./commits";
+import { DEPENDENCIES, refreshIgnored } from "./furnish";
+import { gitDirOf, keepCommit, snapshot, WORK } from "./keep";
 import { attemptOf, record, taskFailed } from "./record";
-import { type ApprovedScene, survey } from "./situation";
-import { CHECKOUT, slotDir, unjam } from "./slots";
+import { type ApprovedScene, type Scene, survey } from "./situation";
+import { CHECKOUT, slotDir, slotOn, unjam } from "./slots";
 import { benchIn } from "./start";
 import { writeSummary } from "./views";
 
@@ -32,11 +33,19 @@ function returnToBranch(dir: string, branch: string): void {
 /** Clears ignored files, so that checks see only the commit. Returns a remark if the plan declared any of them. */
 function clearIgnored(project: Project, plan: Standing, slot: string): string {
   const dir = slotDir(project, slot);
-  const present = plan.files.filter((file) => /\.\w+$/.test(file) && existsSync(join(dir, file))).map(literal);
-  const ignored = present.length
-    ? gitPaths(dir, ["ls-files", "--others", "--ignored", "--exclude-standard", "--", ...present])
-    : [];
+  const isDeclared = covering(plan.files);
+  const named = new Set(plan.files.map(tidy));
+  const ignored = gitPaths(dir, [
+    "ls-files",
+    "--others",
+    "--ignored",
+    "--exclude-standard",
+    "--",
+    ...plan.files.map((file) => literal(fixedPart(tidy(file)))),
+    ...WORK.slice(1),
+  ]).filter((file) => named.has(file) || (isDeclared(file) && !DEPENDENCIES.test(file)));
   const ref = ignored.length ? snapshot(dir, `ignored/${plan.id}`, ignored) : undefined;
+  for (const file of ignored) rmSync(join(dir, file), { force: true, recursive: true });
   refreshIgnored(project, slot, dir);
   return ref ? ` Git ignores ${listed(ignored)}, so no commit holds it; a copy is on ${ref}.` : "";
 }
@@ -51,7 +60,13 @@ function subjectOf(scene: ApprovedScene, plan: Standing, { slot, base }: Attempt
   const changed = differing();
   const isDeclared = covering(plan.files);
   const work: Work = { commit, changed, undeclared: changed.filter((file) => !isDeclared(file)), checks: [] };
-  return { bench: benchIn(scene, slot), plan, work, deleted: differing("--diff-filter=D") };
+  return {
+    bench: benchIn(scene, slot),
+    plan,
+    work,
+    recheck: plan.record.resume?.mode === "recheck",
+    deleted: differing("--diff-filter=D"),
+  };
 }
 
 async function verdict(
@@ -77,6 +92,7 @@ async function verdict(
   }
   const remark = aside ? clearIgnored(project, plan, attempt.slot) : "";
   const subject = subjectOf(scene, plan, attempt);
+  undoWrites(subject.bench);
   for (const gate of GATES) {
     const failure = await gate(subject);
     if (failure) return { work: subject.work, failure: { ...failure, reason: failure.reason + remark } };
@@ -100,4 +116,15 @@ export async function judge(scene: ApprovedScene, id: string): Promise<void> {
       : record(scene, { event: "task_passed", ...attemptOf(plan), work, questions: plan.questions });
     writeSummary(project, find(after) ?? plan);
   });
+}
+
+/** Has anyone touched a plan's work since it was judged? */
+export function wasMended({ project, inPlace }: Scene, { record: { attempt, work } }: Standing): boolean {
+  const tip = attempt && tipOf(project.root, attempt.branch);
+  if (!attempt || !tip) return false;
+  const slot = inPlace ? attempt.slot : slotOn(project, attempt.branch);
+  return (
+    tip !== (work?.commit ?? attempt.base) ||
+    (slot !== undefined && dirtyFiles(slotDir(project, slot), workIn(slot)).length > 0)
+  );
 }

@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { dirtyFiles, git, headOf, literal, tryGit } from "../system/git";
+import { dirtyFiles, git, gitPaths, headOf, tryGit } from "../system/git";
 
 const KEPT = "refs/mindforge/kept";
 
@@ -14,6 +14,9 @@ const NOBODY = Object.fromEntries(
     [`GIT_${role}_EMAIL`, "mindforge@localhost"],
   ]),
 );
+
+export const nestedRepositories = (dir: string) =>
+  gitPaths(dir, ["ls-files", "--others", "--exclude-standard"]).filter((path) => path.endsWith("/"));
 
 export const gitDirOf = (dir: string) => git(dir, ["rev-parse", "--absolute-git-dir"]);
 
@@ -29,8 +32,11 @@ export function snapshot(dir: string, label: string, ignored: string[] = []): st
   const env = { ...NOBODY, GIT_INDEX_FILE: join(gitDir, `mindforge-index-${process.pid}`) };
   if (existsSync(join(gitDir, "index"))) copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
   try {
-    git(dir, ["add", "--all", "--", ...WORK], { env });
-    if (ignored.length) git(dir, ["add", "--force", "--", ...ignored.map(literal)], { env });
+    // A repository inside the worktree cannot be added. `git clean` leaves it where it is.
+    git(dir, ["add", "--all", "--", ...WORK, ...nestedRepositories(dir).map((path) => `:(exclude,literal)${path}`)], {
+      env,
+    });
+    if (ignored.length) git(dir, ["update-index", "--add", "-z", "--stdin"], { env, input: ignored.join("\0") });
     const tree = git(dir, ["write-tree"], { env });
     const commit = git(
       dir,

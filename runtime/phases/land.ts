@@ -10,7 +10,9 @@ import { git, gitPaths, headOf, isAncestor, isIgnored, literal, tipOf, tryGit } 
 import { withLock } from "../system/lock";
 import type { Entry } from "../system/log";
 import { nextStep, type Standing } from "../waves/step";
+import { termsOf } from "./approval";
 import { commitRecords, commitStaged, subjectFor, templated } from "./commits";
+import { wasMended } from "./judge";
 import { keepCommit } from "./keep";
 import { blame, mergeAside, type Part, partOf } from "./merge";
 import { attemptOf, gateFailed, record } from "./record";
@@ -64,20 +66,21 @@ function commitLanding(
 ): string {
   const tested = headOf(dir).commit;
   const ids = listed(parts.map((part) => part.plan));
-  const parents = parts.map((part) => part.commit);
+  const parents = parts.map((part) => part.commit).filter((commit) => !isAncestor(dir, commit, head.commit));
   const files = [...records.keys()].map(literal);
   resetTo(dir, head.commit);
   if (files.length) {
     for (const [file, text] of records) writeWhole(join(dir, file), text);
     git(dir, ["add", "--", ...files]);
-    commitStaged(dir, subjectFor(project, "chore(mindforge)", `record ${ids}`));
+    commitStaged(project, dir, subjectFor(project, "chore(mindforge)", `record ${ids}`));
     parents.push(headOf(dir).commit);
     git(dir, ["checkout", "--quiet", "--force", "--detach", head.commit]);
   }
+  if (!parents.length) return head.commit;
   git(dir, ["merge", "--quiet", "--strategy=ours", "--no-ff", "--no-commit", "--no-autostash", ...parents]);
   git(dir, ["read-tree", "--reset", "-u", tested]);
   if (files.length) git(dir, ["checkout", "--quiet", parents.at(-1) ?? "", "--", ...files]);
-  commitStaged(dir, templated(project, `Merge ${ids} of phase ${phase.id}`));
+  commitStaged(project, dir, templated(project, `Merge ${ids} of phase ${phase.id}`));
   return headOf(dir).commit;
 }
 
@@ -85,7 +88,7 @@ function commitLanding(
 function fastForward({ project, head }: Scene, commit: string, plans: Standing[]): void {
   const { root } = project;
   // Our own copies of the summaries would be in the way of the committed ones.
-  const summaries = plans.map(summaryPath).filter((file) => !isIgnored(root, file));
+  const summaries = plans.map((plan) => summaryPath(project, plan)).filter((file) => !isIgnored(root, file));
   const tracked = summaries.length ? gitPaths(root, ["ls-files", "--", ...summaries.map(literal)]) : [];
   for (const file of summaries) rmSync(join(root, file), { force: true });
   if (tracked.length) git(root, ["restore", "--staged", "--worktree", "--", ...tracked.map(literal)]);
@@ -93,11 +96,12 @@ function fastForward({ project, head }: Scene, commit: string, plans: Standing[]
     "merge",
     "--quiet",
     "--ff-only",
+    "--no-squash",
     "--no-autostash",
     "--no-overwrite-ignore",
     commit,
   ]);
-  if (ok) return;
+  if (ok && headOf(root).commit === commit) return;
   for (const plan of plans) writeSummary(project, plan);
   if (headOf(root).commit !== head.commit) return;
   throw new Problem(
@@ -119,6 +123,9 @@ function releaseBranches({ project }: Scene, plans: Standing[]): void {
 /** Merges a wave aside, tests it and lands it. If the user's branch moves meanwhile, it returns to be called again. */
 export async function land(scene: ApprovedScene, plans: Standing[]): Promise<void> {
   const { project, phase, head, approval, inPlace } = scene;
+  const mended = inPlace ? [] : plans.filter((plan) => wasMended(scene, plan));
+  if (mended.length)
+    return void record(scene, ...mended.map(({ id }): Entry => ({ event: "task_reopened", plan: id, mode: "judge" })));
   const bench = openBench(scene);
   const dir = slotDir(project, bench.slot);
   const parts: Part[] = [];
@@ -149,15 +156,14 @@ export async function land(scene: ApprovedScene, plans: Standing[]): Promise<voi
   const failing = await test();
   if (!failing || !isCurrent()) return;
 
-  const completed = plans.map(({ id, record, questions }, index) => ({
-    plan: id,
-    commit: parts[index]?.commit ?? record.work?.commit ?? head.commit,
-    confirmed: record.confirmed ? questions : undefined,
+  const completed = plans.map((plan, index) => ({
+    plan: plan.id,
+    commit: parts[index]?.commit ?? plan.record.work?.commit ?? head.commit,
+    ...termsOf(plan),
   }));
   const seal = sealOf(scene, { completed });
-  const summaries = plans.filter((plan) => !isIgnored(project.root, summaryPath(plan)));
-  const records = new Map(summaries.map((plan) => [summaryPath(plan), summaryOf(project, plan)]));
-  if (seal) records.set(seal.file, seal.text);
+  const summaries = plans.map((plan) => [summaryPath(project, plan), summaryOf(project, plan)] as const);
+  const records = new Map([...summaries.filter(([file]) => !isIgnored(project.root, file)), ...(seal?.files ?? [])]);
   const tested = codeTree(dir, "HEAD");
   const commit = inPlace ? head.commit : commitLanding(scene, dir, parts, records);
   // A commit hook may have rewritten files, and what lands must be what was tested.
@@ -169,11 +175,10 @@ export async function land(scene: ApprovedScene, plans: Standing[]): Promise<voi
   if (inPlace) commitRecords(project, records, `record ${listed(plans.map(({ id }) => id))}`);
   else fastForward(scene, commit, plans);
   const after = await withLock(project.local, () => reconcile(survey(project, phase)));
-  if (plans.every((plan) => after.landed.completed[plan.id]))
-    return inPlace ? undefined : releaseBranches(scene, plans);
-  if (isAncestor(project.root, commit, after.head.commit)) {
+  if (after.state.phases[phase.id]?.landing === undefined) return inPlace ? undefined : releaseBranches(scene, plans);
+  if (seal && isAncestor(project.root, commit, after.head.commit) && !after.landed.seals.includes(seal.name)) {
     throw new Problem(
-      `The landing commit lacks its record, ${seal?.file}.`,
+      `The landing commit lacks its record, ${seal?.name}.`,
       "Stop the commit hook that changes that folder.",
     );
   }

@@ -1,4 +1,4 @@
-import { type Bench, firstRed, type Measured, measure, suiteSeries } from "../gates/checks";
+import { type Bench, firstRed, type Measured, measure } from "../gates/checks";
 import type { Failure, Stop } from "../generated/event";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
@@ -66,14 +66,15 @@ export async function blame(
   parts: Part[],
   red: Measured & { failure: Failure },
 ): Promise<Stop> {
-  const { project, slot, approval } = bench;
+  const { project, slot } = bench;
   const dir = slotDir(project, slot);
   const moveTo = (commit: string) => {
     resetTo(dir, commit);
     refreshIgnored(project, slot, dir);
   };
   moveTo(head);
-  const baseline = suiteSeries(approval).length ? await baselineStop(bench, head) : undefined;
+  // Measured afresh: a database that went down since the last run is no plan's fault either.
+  const baseline = red.plan ? undefined : await baselineStop(bench, head, true);
   if (baseline) return baseline;
 
   // A plan's check means nothing without that plan, so its owner goes first.

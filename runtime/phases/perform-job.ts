@@ -1,12 +1,12 @@
-import { advance } from "./phases/execute";
-import { type Job, reportBlocked } from "./phases/jobs";
-import { judge } from "./phases/judge";
-import { record } from "./phases/record";
-import { isApproved, survey } from "./phases/situation";
-import { verifyNow } from "./phases/verify";
-import { locate, type Project } from "./project/locate";
-import { findPhase } from "./project/planning";
-import { explain } from "./state/problem";
+import { locate, type Project } from "../project/locate";
+import { findPhase } from "../project/planning";
+import { explain } from "../state/problem";
+import { advance } from "./execute";
+import { type Job, reportBlocked } from "./jobs";
+import { judge } from "./judge";
+import { record } from "./record";
+import { isApproved, survey } from "./situation";
+import { verifyNow } from "./verify";
 
 async function perform(project: Project, job: Job): Promise<void> {
   switch (job.kind) {
@@ -21,8 +21,8 @@ async function perform(project: Project, job: Job): Promise<void> {
   }
 }
 
-/** The entry of a detached job. */
-export async function job(json: string): Promise<void> {
+/** The body of a detached job. */
+export async function performJob(json: string): Promise<void> {
   const project = locate(process.cwd());
   const request: Job = JSON.parse(json);
   try {

@@ -4,18 +4,18 @@ import type { Phase } from "../plans/phase";
 import type { Project } from "../project/locate";
 import { SKIP_GATE } from "../state/fold";
 import { misuse } from "../state/problem";
-import { dirtyFiles, git, headOf, literal, tipOf } from "../system/git";
+import { git, headOf, literal } from "../system/git";
 import { withLock } from "../system/lock";
 import type { Entry } from "../system/log";
 import { nextStep, type Standing, type Status } from "../waves/step";
 import { approvalPath } from "./approval";
 import { approve } from "./approve";
 import { type Ask, askFor, type Option } from "./asks";
-import { workIn } from "./commits";
+import { wasMended } from "./judge";
 import { leaseOf, writeLease } from "./leases";
 import { attemptOf, record, taskFailed } from "./record";
 import { type Scene, survey } from "./situation";
-import { park, slotDir, slotOn } from "./slots";
+import { park, slotOn } from "./slots";
 
 export interface Choice {
   option: Option;
@@ -25,11 +25,11 @@ export interface Choice {
 
 /** What a person may do to a plan even when nothing was asked about it. */
 const UNASKED: Partial<Record<Status, Option[]>> = {
-  pending: ["skip"],
+  pending: ["skip", "recheck"],
   running: ["wait", "restart", "skip"],
   waiting: ["confirm", "reject", "skip"],
-  failed: ["debug", "retry", "skip"],
-  skipped: ["debug", "retry"],
+  failed: ["debug", "retry", "skip", "recheck"],
+  skipped: ["debug", "retry", "recheck"],
 };
 
 /** The question that a choice answers and the plan that it applies to. Throws if it fits nothing. */
@@ -46,18 +46,10 @@ export function subjectOfChoice(scene: Scene, { option, plan: named }: Choice): 
       `"${option}" fits several plans.`,
       `Name one: --plan ${candidates.map((plan) => plan.id).join(", --plan ")}`,
     );
+  if (!ask && option === "accept" && scene.state.phases[scene.phase.id]?.findings) return {};
   if (!named && (option === "abort" || (!ask && option === "retry"))) return {};
   const fix = ask ? `${ask.reason}\n  Choose: ${ask.options.join(", ")}.` : "Nothing waits for a decision.";
   throw misuse(`"${option}" is not an option${named ? ` for ${named}` : ""} now.`, fix);
-}
-
-/** Has anyone touched a plan's work since it was judged? */
-function wasMended({ project, inPlace }: Scene, { record: { attempt, work } }: Standing): boolean {
-  if (!attempt) return false;
-  const slot = inPlace ? attempt.slot : slotOn(project, attempt.branch);
-  const dir = slot && slotDir(project, slot);
-  if (dir && dirtyFiles(dir, workIn(slot)).length) return true;
-  return tipOf(project.root, attempt.branch) !== (work?.commit ?? attempt.base);
 }
 
 function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: Standing): Entry[] {
@@ -72,15 +64,9 @@ function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: St
   if (option === "abort") return [{ event: "phase_aborted" }];
   if (option === "revert")
     return [{ event: "phase_aborted", replan: ask?.failure ?? { gate: "plan", reason: ask?.reason ?? "" } }];
-  if (option === "accept") return [{ event: "failures_accepted", failures: stop?.failing ?? {} }, resumed];
-  if (ask?.kind === "wave" && option === "retry") {
-    return [
-      resumed,
-      ...scene.plans
-        .filter((other) => other.status === "passed" && wasMended(scene, other))
-        .map((other) => reopen(other, "judge")),
-    ];
-  }
+  if (option === "accept")
+    return stop ? [{ event: "failures_accepted", failures: stop.failing ?? {} }, resumed] : [resumed];
+  if (ask?.kind === "wave" && option === "retry") return [resumed];
   if (!plan) return ask?.kind === "baseline" || !stop ? [resumed] : [];
   if (ask?.kind === "wave")
     return [resumed, reopen(plan, "debug", { onto: inPlace ? undefined : stop?.commit, failure: stop?.failure })];
@@ -89,6 +75,8 @@ function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: St
       return [reopen(plan, "debug")];
     case "retry":
       return [reopen(plan, plan.record.failure && wasMended(scene, plan) ? "judge" : "work")];
+    case "recheck":
+      return [{ event: "task_dropped", plan: plan.id }, reopen(plan, "recheck")];
     case "restart":
       return [reopen(plan, "work")];
     case "skip":
@@ -101,7 +89,7 @@ function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: St
         },
       ];
     case "confirm":
-      return [{ event: "task_confirmed", ...attemptOf(plan) }];
+      return [wasMended(scene, plan) ? reopen(plan, "judge") : { event: "task_confirmed", ...attemptOf(plan) }];
     case "reject":
       return taskFailed(
         plan,

@@ -9,8 +9,8 @@ type Subject = Pick<Extract<Fact, { event: "events_sealed" }>, "completed" | "ve
 
 export interface Seal {
   name: string;
-  file: string;
-  text: string;
+  /** What to commit. */
+  files: [path: string, text: string][];
   /** The last live event in it. */
   through?: string;
 }
@@ -26,5 +26,10 @@ export function sealOf({ project, phase, state, landed }: Scene, subject: Subjec
   const events = parseEvents(log.toString("utf8", sealed < 0 ? 0 : log.indexOf("\n", sealed)));
   const text = asLines([...events, stamp(phase.id, { event: "events_sealed", previous: landed.tips, ...subject })]);
   const name = `${String(landed.seals.length + 1).padStart(5, "0")}-${digest(text, 32)}.jsonl`;
-  return { name, file: `${SEALS}/${name}`, text, through: events.at(-1)?.id };
+  // Git LFS or line-end conversion would make the sealed files unreadable in git, or alter their hashes.
+  const files: Seal["files"] = [
+    [`${SEALS}/.gitattributes`, "*.jsonl -filter -text\n"],
+    [`${SEALS}/${name}`, text],
+  ];
+  return { name, files, through: events.at(-1)?.id };
 }

@@ -6,7 +6,7 @@ import { type History, readHistory } from "../project/history";
 import type { Project } from "../project/locate";
 import { planRecord } from "../state/fold";
 import type { Situation, Standing } from "../waves/step";
-import { drift, pinnedPlans, proposal, readApproval } from "./approval";
+import { drift, pinnedPlans, proposal, readApproval, sameTerms } from "./approval";
 import { UNKNOWN } from "./leases";
 import { type Caller, workerOf } from "./workers";
 
@@ -29,12 +29,12 @@ export function survey(project: Project, phase: Phase, viewpoint: Viewpoint = {}
   const now = approval && proposal(project, phase, head.branch);
   const { changes, missing } = approval && now ? drift(approval, now) : { changes: [], missing: [] };
   // A plan counts while it is on disk or approved; the approved values are the ones that hold.
-  const known = new Map(
-    [...(now?.plans ?? pinnedPlans(phase)), ...(approval?.plans ?? [])].map((plan) => [plan.id, plan]),
-  );
+  const onDisk = new Map((now?.plans ?? pinnedPlans(phase)).map((plan) => [plan.id, plan]));
+  const known = new Map([...onDisk.values(), ...(approval?.plans ?? [])].map((plan) => [plan.id, plan]));
   const plans = [...known.values()].map((plan): Standing => {
     const record = planRecord(state, plan.id);
-    const status = landed.completed[plan.id] ? "completed" : record.status;
+    const completion = landed.completed[plan.id];
+    const status = completion && sameTerms(completion, onDisk.get(plan.id) ?? plan) ? "completed" : record.status;
     return {
       ...plan,
       record,

@@ -1,11 +1,11 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { OWNER_FILE, type Project, workshop } from "../project/locate";
 import type { State } from "../state/fold";
 import { listFolder, readRaw, writeWhole } from "../system/files";
 import { git, headOf, tryGit } from "../system/git";
 import { forgetSetup, refreshIgnored } from "./furnish";
-import { gitDirOf, keepLeftovers, LITTER } from "./keep";
+import { gitDirOf, keepLeftovers, LITTER, nestedRepositories } from "./keep";
 import { isInhabited, readLease } from "./leases";
 
 /** The slot of `isolation: none`: the user's own checkout, which is never cleaned or reset. */
@@ -73,6 +73,8 @@ export function openSlot(project: Project, slot: string, commit: string): string
     if (keepLeftovers(dir)) forgetSetup(project, slot);
     if (existsSync(join(gitDir, "rebase-merge"))) git(dir, ["rebase", "--quit"]);
     resetTo(dir, commit);
+    for (const path of nestedRepositories(dir))
+      renameSync(join(dir, path), `${dir}.orphaned-${Date.now()}-${basename(path)}`);
   } else {
     // Half made, or left by a repository that stood here before. It may hold work, so it is moved and not deleted.
     if (existsSync(dir)) renameSync(dir, `${dir}.orphaned-${Date.now()}`);
@@ -86,7 +88,7 @@ export function openSlot(project: Project, slot: string, commit: string): string
 
 /** Removes a slot, after keeping its work. */
 export function removeSlot(project: Project, slot: string): void {
-  if (!ownGitDir(project, slot)) return;
+  if (!ownGitDir(project, slot) || nestedRepositories(slotDir(project, slot)).length) return;
   park(project, slot);
   git(project.root, ["worktree", "remove", "--force", slotDir(project, slot)]);
 }

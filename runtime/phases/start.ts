@@ -41,8 +41,8 @@ const setupProblem = ({ project }: Bench, failure: Failure) =>
   );
 
 /** The stop for a suite that is red on the user's own commit, which must be checked out on the bench. */
-export async function baselineStop(bench: Bench, commit: string): Promise<Stop | undefined> {
-  const measured = await measure(bench, suiteSeries(bench.approval), { all: true });
+export async function baselineStop(bench: Bench, commit: string, fresh = false): Promise<Stop | undefined> {
+  const measured = await measure(bench, suiteSeries(bench.approval), { all: true, fresh });
   const failure = firstRed(measured)?.failure;
   if (failure?.gate === "setup") throw setupProblem(bench, failure);
   return failure && { kind: "baseline", failure, commit, failing: failingIn(measured) };
@@ -57,8 +57,10 @@ export async function measureBaseline(scene: ApprovedScene): Promise<void> {
 
 /** An existing branch is never reset: it may hold an earlier attempt, or another checkout's. */
 function newBranch(root: string, plan: string): string {
+  // Git cannot have both a branch "mindforge" and a folder of that name.
+  const stem = `mindforge${tipOf(root, "mindforge") ? "-" : "/"}${plan}`;
   for (let number = 1; ; number++) {
-    const branch = `mindforge/${plan}${number > 1 ? `-${number}` : ""}`;
+    const branch = number > 1 ? `${stem}-${number}` : stem;
     if (!tipOf(root, branch)) return branch;
   }
 }
@@ -105,7 +107,12 @@ export async function start(scene: ApprovedScene, plan: Standing): Promise<void>
     const now = survey(project, phase);
     if (!now.approved || now.plans.find(({ id }) => id === plan.id)?.status !== "pending") return;
     const attempt = attempts + 1;
-    writeLease(project, { slot, plan: plan.id, attempt, finished: resume?.mode === "judge" || undefined });
+    writeLease(project, {
+      slot,
+      plan: plan.id,
+      attempt,
+      finished: resume?.mode === "judge" || resume?.mode === "recheck" || undefined,
+    });
     record(scene, { event: "task_started", plan: plan.id, attempt, branch, slot, origin, base });
   });
 }

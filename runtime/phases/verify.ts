@@ -62,7 +62,7 @@ function report(scene: Scene, measured: Measured[], { verdict, commit, gaps }: V
   const outcome = (id: string) => {
     const series = measured.find((each) => each.plan === id);
     if (!series || series.failure) return "failed";
-    return landed.completed[id]?.confirmed
+    return landed.completed[id]?.questions.length
       ? `${series.results.length ? "passed, and " : ""}confirmed by a person`
       : "passed";
   };
@@ -136,7 +136,7 @@ async function measurePhase(scene: ApprovedScene): Promise<void> {
   const commits = isNews && verdict !== "FAIL" && readHistory(project).head.commit === head.commit;
   const seal = commits ? sealOf(scene, { verification }) : undefined;
   if (seal) {
-    const records = new Map([[seal.file, seal.text]]);
+    const records = new Map(seal.files);
     if (!isIgnored(project.root, file)) records.set(file, asView(text));
     commitRecords(project, records, `verify phase ${phase.id}`, [".planning/DEBUG.md"]);
   }

@@ -59,7 +59,8 @@ export function writeProgress({ project, phase, plans, stop }: Scene): void {
   writeView(project, ".planning/PROGRESS.md", text);
 }
 
-export const summaryPath = (plan: Standing) => `${dirname(plan.file)}/SUMMARY-${plan.id}.md`;
+export const summaryPath = (project: Project, plan: Standing) =>
+  viewPath(project, `${dirname(plan.file)}/SUMMARY-${plan.id}.md`);
 
 /** A plan's summary. Command output is only in that of a failed plan, which is never committed. */
 export function summaryOf(project: Project, { id, title, file, status, record }: Standing): string {
@@ -93,4 +94,4 @@ export function summaryOf(project: Project, { id, title, file, status, record }:
 }
 
 export const writeSummary = (project: Project, plan: Standing) =>
-  writeWhole(join(project.root, summaryPath(plan)), summaryOf(project, plan));
+  writeWhole(join(project.root, summaryPath(project, plan)), summaryOf(project, plan));

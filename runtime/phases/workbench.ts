@@ -1,24 +1,19 @@
-import { appendFileSync } from "node:fs";
-import { join } from "node:path";
-import { DEBUG_LOG } from "../briefs/sources";
 import { failureIn, planSeries, suiteSeries } from "../gates/checks";
 import { excerpt, runCheck } from "../gates/evidence";
 import { phaseOf } from "../plans/ids";
-import { logPath, readState } from "../project/history";
+import { readState } from "../project/history";
 import type { Project } from "../project/locate";
 import { findPhase } from "../project/planning";
 import { Problem } from "../state/problem";
-import { bullets, paragraphs } from "../state/words";
-import { statOf } from "../system/files";
+import { paragraphs } from "../state/words";
 import { headOf } from "../system/git";
-import { append, stamp } from "../system/log";
 import { commitWork } from "./commits";
 import { readLease } from "./leases";
 import { isApproved, survey } from "./situation";
 import { CHECKOUT, slotDir } from "./slots";
 
 /** The plan whose slot the caller stands in. */
-function planHere(project: Project): { id: string; slot: string } | undefined {
+export function planHere(project: Project): { id: string; slot: string } | undefined {
   const slot = project.slot ?? CHECKOUT;
   const state = readState(project);
   const id =
@@ -65,22 +60,4 @@ export async function tryChecks(project: Project, withSuite: boolean): Promise<{
 export function commitHere(project: Project, message: string): string | undefined {
   const { slot } = seated(project);
   return commitWork(project, slot, () => message) ? headOf(slotDir(project, slot)).commit : undefined;
-}
-
-/** Logs a note. An approach that failed also goes into DEBUG.md, which every later debugger is given. */
-export function addNote(project: Project, text: string, tried: boolean): void {
-  const plan = planHere(project)?.id;
-  append(logPath(project), [
-    stamp(plan && phaseOf(plan), {
-      event: "note_added",
-      agent: plan ? "worker" : "orchestrator",
-      plan,
-      kind: tried ? "tried" : "note",
-      text,
-    }),
-  ]);
-  if (!tried) return;
-  const path = join(project.root, DEBUG_LOG);
-  const heading = statOf(path) ? "" : "# Approaches that failed\n\n";
-  appendFileSync(path, `${heading}${bullets([plan ? `${plan}: ${text}` : text])}\n`);
 }

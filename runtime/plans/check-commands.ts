@@ -77,7 +77,13 @@ export function inspectCheck({ value: command, line }: Located, file: string) {
     if (/^(cd|pushd)$/.test(words[0] ?? "")) here = next;
   }
 
-  const cannotFail = swallowsFailure(command);
-  if (cannotFail) add("WARN", "check_cannot_fail", `${shown} exits 0 whatever happens.`, 'Drop the final "|| …".');
+  const { last, all: cannotFail } = swallowsFailure(command);
+  if (last)
+    add(
+      "WARN",
+      "check_cannot_fail",
+      `${shown} ends with exit 0 whatever it finds.`,
+      "Let it fail, rather than print that it failed.",
+    );
   return { findings, visits, cannotFail };
 }

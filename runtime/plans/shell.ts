@@ -40,13 +40,35 @@ export function simpleCommands(source: string): string[][] {
   });
 }
 
-/** True for `… || true` and `… || echo FAIL`, which exit 0 whatever happened. */
-export function swallowsFailure(source: string): boolean {
-  const [script] = parseShell(source).nodes;
-  const last = script?.type === "Script" && script.commands.length === 1 ? script.commands[0]?.command : undefined;
-  if (last?.type !== "AndOr" || last.operators.at(-1) !== "||" || /\bexit\b/.test(source)) return false;
-  const fallback = last.commands.at(-1);
-  return fallback?.type === "Command" && /^(true|:|echo|printf)$/.test(fallback.name?.value ?? "");
+const statementsOf = ({ nodes: [script] }: Script) => (script?.type === "Script" ? script.commands : []);
+
+const justPrints = (node?: SyntaxNode) =>
+  node?.type === "Command" && /^(true|:|echo|printf)$/.test(node.name?.value ?? "");
+
+/** Whether the last statement, or every one, exits 0 whatever happened, as `… || echo FAIL` does. */
+export function swallowsFailure(source: string): { last: boolean; all: boolean } {
+  const swallows = statementsOf(parseShell(source)).map(({ command }) => {
+    if (/\bexit\b/.test(source)) return false;
+    if (command.type === "AndOr") return command.operators.at(-1) === "||" && justPrints(command.commands.at(-1));
+    return (
+      command.type === "If" &&
+      [command.then, command.else].every((branch) => branch?.commands.every((each) => justPrints(each.command)))
+    );
+  });
+  return { last: swallows.at(-1) ?? false, all: swallows.length > 0 && swallows.every(Boolean) };
+}
+
+/** The parts of `a && b`, where each can run in a shell of its own. Otherwise the command whole. */
+export function chainParts(source: string): string[] {
+  const script = parseShell(source);
+  const [first, second] = statementsOf(script);
+  const chain = first?.command;
+  const sharesState = script.commands.some(
+    ({ name }) => !name || /^(cd|pushd|export|source|\.|set|unset|eval|trap|umask|ulimit|nvm|conda)$/.test(name.value),
+  );
+  if (second || chain?.type !== "AndOr" || chain.operators.includes("||") || sharesState || source.includes("<<"))
+    return [source];
+  return chain.commands.map(({ pos, end }) => source.slice(pos, end));
 }
 
 /**
@@ -55,7 +77,18 @@ export function swallowsFailure(source: string): boolean {
  */
 export function strictScript(source: string): string {
   const edits: { pos: number; end: number; text: string }[] = [];
-  for (const node of parseShell(source).nodes) {
+  const parsed = parseShell(source);
+  const printed = parsed.commands.filter(justPrints).map(({ pos, end }) => source.slice(pos, end));
+  // A script that acts on $? handles its failures itself.
+  const handlesStatus = source.split("$?").length > printed.join().split("$?").length;
+  // `set -e` passes over these two kinds of statement.
+  for (const { command, background } of handlesStatus || source.includes("<<")
+    ? []
+    : statementsOf(parsed).slice(0, -1)) {
+    const unseen = command.type === "AndOr" || (command.type === "Pipeline" && command.prefixes.length > 0);
+    if (unseen && !background) edits.push({ pos: command.end, end: command.end, text: " || exit $?" });
+  }
+  for (const node of parsed.nodes) {
     if (node.type === "Pipeline") {
       const endless = /^yes\b|\/dev\/(u?random|zero)/.test(source.slice(node.pos, node.end));
       for (const stage of endless ? [] : node.commands.slice(1)) {
@@ -76,6 +109,5 @@ export function strictScript(source: string): string {
   const safe = source.includes("\\`") ? [] : edits.sort((a, b) => b.pos - a.pos);
   const script = safe.reduce((text, edit) => text.slice(0, edit.pos) + edit.text + text.slice(edit.end), source);
   const drained = '_drained() { local status=0; "$@" || status=$?; cat >/dev/null; return $status; }; ';
-  // A script that reads $? handles its failures itself.
-  return `set -${source.includes("$?") ? "" : "e"}o pipefail; ${script.includes("_drained ") ? drained : ""}${script}`;
+  return `set -${handlesStatus ? "" : "e"}o pipefail; ${script.includes("_drained ") ? drained : ""}${script}`;
 }

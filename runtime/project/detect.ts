@@ -128,6 +128,9 @@ const rust = ({ has }: Folder): Commands | undefined =>
       }
     : undefined;
 
+const submodules = ({ has }: Folder): Commands | undefined =>
+  has(".gitmodules") ? { setup: "git submodule update --init --recursive" } : undefined;
+
 /** The project's commands, from its manifests. Those of several languages are joined. */
 export function detectCommands(root: string): Commands {
   const folder: Folder = {
@@ -135,7 +138,7 @@ export function detectCommands(root: string): Commands {
     text: (file) => readText(join(root, file), file) ?? "",
     list: (dir) => listFolder(join(root, dir)),
   };
-  const found = [node, python, go, rust].flatMap((detect) => detect(folder) ?? []);
+  const found = [submodules, node, python, go, rust].flatMap((detect) => detect(folder) ?? []);
   const names = ["setup", "test", "lint", "typecheck"] as const;
   return Object.fromEntries(
     names

@@ -55,6 +55,7 @@ export function overview(project: Project): Overview {
   const progress = phases.map(({ id, plans }) => ({
     id,
     plans,
+    findings: state.phases[id]?.findings ?? [],
     replan: state.phases[id]?.replan !== undefined,
     needsDiscussion: !plans.length && !!roadmap.get(id)?.hasOpenChoices && !wasDiscussed(scenes.get(id)),
   }));
@@ -72,6 +73,9 @@ export function overview(project: Project): Overview {
     },
   });
 
+  const completed = new Set(
+    phases.flatMap(({ plans }) => plans.flatMap(({ id, status }) => (status === "completed" ? id : []))),
+  );
   const covering = new Map<string, string[]>();
   for (const plan of [...scenes.values()].flatMap((scene) => scene.phase.plans)) {
     for (const id of plan.requirements) covering.set(id, [...(covering.get(id) ?? []), plan.id]);
@@ -82,13 +86,15 @@ export function overview(project: Project): Overview {
       id,
       text,
       plans,
-      status: !plans.length ? "not planned" : plans.every((plan) => landed.completed[plan]) ? "delivered" : "planned",
+      status: !plans.length ? "not planned" : plans.every((plan) => completed.has(plan)) ? "delivered" : "planned",
     };
   });
   return {
     phases,
     requirements,
-    blockers: [...blockers].flatMap(([phase, reason]) => (reason ? [{ phase, reason }] : [])),
+    blockers: progress.flatMap(({ id: phase, findings }) =>
+      [blockers.get(phase) ?? [], findings].flat().map((reason) => ({ phase, reason })),
+    ),
     acceptedFailures: Object.values(state.accepted).flat(),
     notes: state.notes,
     recent: state.recent,

@@ -6,7 +6,7 @@ import type { Overview } from "./overview";
 const MOST_PLANS = 30;
 
 export const showNext = ({ command, phase, reason }: Next) =>
-  command === "status" ? reason : `${reason}\nNext: /mindforge:${command}${phase ? ` ${phase}` : ""}`;
+  command === "status" ? reason : `${reason}\nNext: /mindforge:next (${command}${phase ? ` ${phase}` : ""})`;
 
 function showPhase({ id, title, plans, verdict }: Overview["phases"][number]): string {
   const done = plans.filter((plan) => plan.status === "completed").length;
@@ -38,7 +38,7 @@ function showRequirements(requirements: Overview["requirements"]): string {
 function showEvent(event: AuditEvent): string {
   const subject = ("plan" in event && event.plan) || (event.phase === undefined ? "" : `phase ${event.phase}`);
   const detail = "reason" in event ? event.reason : "text" in event ? event.text : "";
-  return `${event.timestamp.slice(0, 16).replace("T", " ")}  ${event.event.replaceAll("_", " ")}  ${subject}  ${clipped(oneLine(detail), 80)}`.trimEnd();
+  return `${event.timestamp.slice(0, 16).replace("T", " ")}  ${event.event.replace("task_", "plan_").replaceAll("_", " ")}  ${subject}  ${clipped(oneLine(detail), 80)}`.trimEnd();
 }
 
 export function showStatus({
@@ -57,7 +57,14 @@ export function showStatus({
     section("Blockers", bullets(blockers.map((blocker) => blocker.reason))),
     section("Accepted failures", listed(acceptedFailures)),
     section("Notes", bullets(notes)),
-    section("Recent activity (UTC)", recent.slice(-5).map(showEvent).join("\n")),
+    section(
+      "Recent activity (UTC)",
+      recent
+        .filter(({ event }) => event !== "wave_landing")
+        .slice(-5)
+        .map(showEvent)
+        .join("\n"),
+    ),
     showNext(next),
   );
 }

@@ -34,6 +34,8 @@ export interface PhaseRecord {
   /** A landing that was announced and is not yet known to have happened. */
   landing?: Landing;
   verification?: Verification;
+  /** What a review or a person found wanting, until more work lands or a person accepts it. */
+  findings?: string[];
 }
 
 /** What this checkout's log says. Whether a plan is complete is not here: only git's HEAD can say that. */
@@ -109,13 +111,19 @@ function foldPhase(phase: PhaseRecord, event: AuditEvent): PhaseRecord {
     case "phase_blocked":
       return { ...phase, blocked: event.reason };
     case "phase_resumed":
-      return { ...phase, stop: undefined };
+      return {
+        ...phase,
+        stop: undefined,
+        findings: event.option === "accept" && !phase.stop ? undefined : phase.findings,
+      };
+    case "note_added":
+      return event.kind === "finding" ? { ...phase, findings: last(phase.findings ?? [], event.text, 20) } : phase;
     case "phase_aborted":
       return { ...phase, stop: undefined, replan: event.replan };
     case "wave_landing":
       return { ...phase, landing: event.landing };
     case "wave_landed":
-      return { ...phase, landing: undefined };
+      return { ...phase, landing: undefined, findings: undefined };
     case "phase_verified":
       return { ...phase, verification: event.verification };
     default:

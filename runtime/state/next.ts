@@ -1,11 +1,12 @@
 import type { Verification } from "../generated/event";
-import { listed } from "./words";
+import { count, listed } from "./words";
 
 export interface PhaseProgress {
   id: string;
   plans: { id: string; status: string }[];
   needsDiscussion: boolean;
   replan: boolean;
+  findings: string[];
 }
 
 /** The costlier facts, asked for only when they decide. */
@@ -24,7 +25,11 @@ export interface Next {
 
 const unfinished = (phase: PhaseProgress) => phase.plans.filter((plan) => plan.status !== "completed");
 
-function afterLanding(phase: string, lookups: Lookups): Next | undefined {
+function afterLanding({ id: phase, findings }: PhaseProgress, lookups: Lookups): Next | undefined {
+  if (findings.length) {
+    const reason = `Phase ${phase} has ${count(findings.length, "open finding")} to mend. To let them stand instead: mindforge resolve ${phase} accept --yes`;
+    return { command: "plan-phase", phase, reason };
+  }
   const verification = lookups.verification(phase);
   if (!verification)
     return { command: "verify-phase", phase, reason: `Phase ${phase} has landed and is not verified yet.` };
@@ -54,7 +59,7 @@ export function chooseNext(phases: PhaseProgress[], hasProject: boolean, lookups
   const open = phases.find(isActive) ?? phases.find(isOpen);
   const before = open ? phases[phases.indexOf(open) - 1] : phases.at(-1);
   const begun = open?.plans.some((plan) => plan.status !== "pending");
-  const verify = before && !begun ? afterLanding(before.id, lookups) : undefined;
+  const verify = before && !begun ? afterLanding(before, lookups) : undefined;
   if (verify) return verify;
   if (!open)
     return {

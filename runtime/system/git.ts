@@ -4,6 +4,7 @@ import { Problem } from "../state/problem";
 interface Options {
   input?: string;
   env?: Record<string, string>;
+  minutes?: number;
 }
 
 /** Our environment, less what would point a child at another repository or make it think it is a test's child. */
@@ -12,14 +13,17 @@ export function childEnv(extra: Record<string, string> = {}): NodeJS.ProcessEnv 
   return { ...env, ...extra };
 }
 
-export function tryGit(dir: string, args: string[], { input, env }: Options = {}) {
+export function tryGit(dir: string, args: string[], { input, env, minutes }: Options = {}) {
   const { status, stdout, stderr, error } = spawnSync("git", ["-C", dir, ...args], {
     input,
     encoding: "utf8",
+    timeout: minutes && Math.ceil(minutes * 60_000),
     maxBuffer: 1 << 29,
     // Without optional locks, our reads never make the user's own git commands fail.
     env: childEnv({ GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...env }),
   });
+  if ((error as NodeJS.ErrnoException | undefined)?.code === "ETIMEDOUT")
+    return { ok: false, out: "", said: `It timed out, probably in a hook.\n${stderr}` };
   if (error && status === null)
     throw new Problem(`git could not be run: ${error.message}.`, "Install git, and put it on the PATH.");
   return { ok: status === 0, out: stdout.replace(/\n$/, ""), said: `${stderr}${stdout}`.trim() };

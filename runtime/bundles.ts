@@ -1,0 +1,45 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { Script } from "node:vm";
+
+// Compiling the bundles is a third of a short call, and Node 20 has no compile cache of its own.
+const CACHE = process.env.HOME && `${process.env.HOME}/.mindforge/cache/${BUILD_ID}-${process.version}`;
+
+const loaded = new Map<string, { exports: unknown }>();
+
+function attempt<T>(step: () => T): T | undefined {
+  try {
+    return CACHE ? step() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Loads a bundle beside this one. Its compiled code is kept from the end of the first call of each `use`. */
+export function loadBundle(name: string, use = "any"): unknown {
+  const known = loaded.get(name);
+  if (known) return known.exports;
+  const filename = `${__dirname}/${name}`;
+  const source = readFileSync(filename, "utf8");
+  const cache = `${CACHE}/${name}-${source.length}-${use}`;
+  const cachedData = attempt(() => readFileSync(cache));
+  const script = new Script(`(function (module, exports, require, __filename, __dirname) {${source}\n})`, {
+    filename,
+    cachedData,
+  });
+  if (!cachedData || script.cachedDataRejected) {
+    process.once("exit", () =>
+      attempt(() => {
+        mkdirSync(`${CACHE}`, { recursive: true, mode: 0o700 });
+        writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
+        renameSync(`${cache}.${process.pid}`, cache);
+      }),
+    );
+  }
+  const bundle = { exports: {} };
+  loaded.set(name, bundle);
+  const load = (id: string) => (id.startsWith("./") ? loadBundle(id.slice(2)) : require(id));
+  script.runInThisContext()(bundle, bundle.exports, load, filename, __dirname);
+  return bundle.exports;
+}
+
+export const loadRuntime = (use?: string) => loadBundle("runtime.cjs", use) as typeof import("./main");

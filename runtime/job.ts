@@ -1,0 +1,3 @@
+import { loadRuntime } from "./bundles";
+
+loadRuntime("job").performJob(process.argv[2] ?? "");

@@ -1,0 +1,45 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { DEBUG_LOG } from "../briefs/sources";
+import { phaseOf } from "../plans/ids";
+import { logPath, readState } from "../project/history";
+import type { Project } from "../project/locate";
+import { bullets } from "../state/words";
+import { statOf } from "../system/files";
+import { append, stamp } from "../system/log";
+import { planHere } from "./workbench";
+
+function log(
+  project: Project,
+  phase: string | undefined,
+  plan: string | undefined,
+  kind: "note" | "tried" | "finding",
+  text: string,
+) {
+  append(logPath(project), [
+    stamp(phase, { event: "note_added", agent: project.slot ? "worker" : "orchestrator", plan, kind, text }),
+  ]);
+}
+
+export function addNote(project: Project, text: string): void {
+  const plan = planHere(project)?.id;
+  log(project, plan && phaseOf(plan), plan, "note", text);
+}
+
+export const addFinding = (project: Project, phase: string, text: string) =>
+  log(project, phase, undefined, "finding", text);
+
+/** Records an approach that failed in DEBUG.md, under the plan that it was tried on, so that it misleads no other. */
+export function addFailedApproach(project: Project, text: string): void {
+  const { plans, phases } = readState(project);
+  const stopped = Object.keys(plans).find(
+    (id) => plans[id]?.status === "failed" || phases[phaseOf(id)]?.stop?.plan === id,
+  );
+  const plan = planHere(project)?.id ?? stopped;
+  log(project, plan && phaseOf(plan), plan, "tried", text);
+  const path = join(project.root, DEBUG_LOG);
+  appendFileSync(
+    path,
+    `${statOf(path) ? "" : "# Approaches that failed\n\n"}${bullets([`${plan ?? "checkout"}: ${text}`])}\n`,
+  );
+}
