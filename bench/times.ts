@@ -74,7 +74,7 @@ export function timeRows() {
     ["Hook on a call of mindforge, × Node", hook("mindforge execute 1 --wait 100"), 1.4],
     ...calls.map((call) => [`${call}: 12 plans, × Node`, ratio(small, cli(call)), 2.5]),
     ...calls.map((call) => [`${call}: 500 plans, 100,000 events, warm, × Node`, ratio(large, cli(call)), 4]),
-    ["check 1: 12 plans, just after an edit, × Node", ratio(small, cli("check 1"), { before: edit })],
+    ["check 1: 12 plans, just after an edit, × Node", ratio(small, cli("check 1"), { before: edit }), 2.5],
     ["status: 12 plans, the project's cache deleted, × Node", ratio(small, cli("status"), { before: forget })],
     [
       "Installed size, KB",

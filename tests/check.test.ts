@@ -24,10 +24,13 @@ const REFUSED = {
   "a negation that YAML would swallow": ["---\ntitle: a\nverify: ! grep TODO a.txt\n---\n", "unreadable_plan", 3],
   "a plan saved as UTF-16": [Buffer.from(`\uFEFF${plan("a")}`, "utf16le"), "unreadable_plan", 1],
   "a plan of over 1 MB": [plan("a", {}, "x".repeat(1_100_000)), "unreadable_plan", 1],
+  "a line past the limit": [plan("a", {}, " ".repeat(400_000)), "unreadable_plan", 6],
+  "a path past the limit": [plan("a", { files: ["a/".repeat(5000)] }), "unreadable_plan", 3],
+  "a check past the limit": [`<task><verify>${"npm test\n".repeat(90_000)}</verify></task>`, "unreadable_plan", 1],
   "a near miss of a key": [plan("a", { depend_on: ["02"] }), "unknown_key", 5],
   "another word for a key": [plan("a", { dependencies: ["02"] }), "unknown_key", 5],
   "no check": [plan("a", { verify: undefined }), "no_check", 1],
-  "only a check that cannot fail": [plan("a", { verify: "test -f a && echo PASS || echo FAIL" }), "no_check", 4],
+  "only a check that cannot fail": [plan("a", { verify: "test -f a || true" }), "no_check", 4],
   "a check that is not shell": [plan("a", { verify: "echo 'open" }), "bad_check", 4],
   "a file above the project": [plan("a", { files: ["src/../../x"] }), "outside_project", 3],
   "an absolute file": [plan("a", { files: ["/etc/hosts"] }), "outside_project", 3],
@@ -204,6 +207,7 @@ test("in GSD's layout, commands are found wherever they stand, and prose and che
     "make sure the page loads",
     "Do not run `rm -rf build` here",
     "go test ./pkg/... passes",
+    "`git push -u origin topic` succeeds",
   ];
   const tasks = verifies.map((text) => `<task type="auto"><verify>\n${text}\n</verify></task>`).join("\n");
   place.write({
@@ -220,7 +224,13 @@ test("in GSD's layout, commands are found wherever they stand, and prose and che
     "go build ./...",
     "go test ./pkg/...",
   ]);
-  assert.deepEqual(plans[0].questions, ["`grep -c old a.go` should show 0", verifies[3], verifies[4], "Run npm start"]);
+  assert.deepEqual(plans[0].questions, [
+    "`grep -c old a.go` should show 0",
+    verifies[3],
+    verifies[4],
+    verifies[6],
+    "Run npm start",
+  ]);
   assert.deepEqual(plans[1].checks, ["npm test"]);
 });
 

@@ -51,6 +51,8 @@ for (const verify of [
   "false | tail -1; echo exit $?",
   "false && echo ok\ntrue",
   "! true\ntrue",
+  "false && echo PASS || echo FAIL",
+  "false || echo MISSING: a\ntrue",
   ["true", "false"],
 ]) {
   test(`the failure in ${JSON.stringify(verify)} is not hidden`, () => {
@@ -65,6 +67,7 @@ test("a reader that stops early, or a script that handles its own exit codes, do
     "yes | head -1 || test $? = 141",
     "false; test $? = 1",
     "! echo a | grep -q b",
+    "true && echo PASS || echo FAIL\ntrue",
   ];
   assert.equal(judged({ verify }, { "a.txt": "" }).status, "passed");
 });

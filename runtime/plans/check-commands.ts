@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { clipped, oneLine } from "../state/words";
 import { leavesProject } from "../waves/paths";
-import { type Finding, finding, type Located } from "./plan";
+import { type Finding, finding, type Located, MAX_TEXT } from "./plan";
 import { parseShell, simpleCommands, swallowsFailure } from "./shell";
 
 const PLACE_FLAGS: Record<string, string> = {
@@ -13,7 +13,6 @@ const PLACE_FLAGS: Record<string, string> = {
   yarn: "--cwd",
 };
 const OUTSIDE = /^\$\{?(HOME|CLAUDE_PROJECT_DIR|PROJECT_(DIR|ROOT))\b/;
-const MAX_LENGTH = 20_000;
 
 /** Where a simple command goes to work, if it says. */
 function destination([name = "", ...args]: string[]): string | undefined {
@@ -31,8 +30,8 @@ export function inspectCheck({ value: command, line }: Located, file: string) {
     findings.push(finding(level, code, { file, line }, message, fix));
 
   const error =
-    command.length > MAX_LENGTH
-      ? `over ${MAX_LENGTH} characters`
+    command.length > MAX_TEXT
+      ? `over ${MAX_TEXT} characters`
       : command[0] === "-"
         ? "no command"
         : parseShell(command).error;

@@ -14,7 +14,11 @@ const QUOTE = "Put a value that holds : # ! * [ or \\ in single quotes, and inde
 export function readFields<T>(text: string, validate: ValidateFunction<T>, file: string, firstLine = 1): Fields<T> {
   const yaml: typeof import("yaml") = require("yaml");
   const lineCounter = new yaml.LineCounter();
-  const document = yaml.parseDocument(text, { schema: "failsafe", lineCounter, prettyErrors: false });
+  const document = yaml.parseDocument(text.replaceAll("\u00a0", " "), {
+    schema: "failsafe",
+    lineCounter,
+    prettyErrors: false,
+  });
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line + firstLine - 1;
   const fail = (message: string, fix: string, line: number) => new Problem(message, fix, { file, line });
 
@@ -28,7 +32,10 @@ export function readFields<T>(text: string, validate: ValidateFunction<T>, file:
     if (!lines.has(path)) lines.set(path, line);
     // Left alone, `! grep x` would lose its `!`, and the check would mean the opposite.
     if (node.tag || yaml.isAlias(node)) throw fail("YAML gives a leading ! or * a meaning of its own.", QUOTE, line);
-    if (yaml.isScalar(node)) return /^(|~|null)$/.test(String(node.value ?? "")) ? undefined : node.value;
+    if (yaml.isScalar(node)) {
+      const value = String(node.value ?? "");
+      return /^(|~|null)$/.test(value) ? undefined : /^(true|false)$/i.test(value) ? value.toLowerCase() : value;
+    }
     if (yaml.isSeq(node)) return node.items.flatMap((item, index) => [plain(item, `${path}/${index}`)].filter(Boolean));
     const entries = new Map<string, unknown>();
     for (const pair of node.items) {

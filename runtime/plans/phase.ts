@@ -1,7 +1,6 @@
 import { type Order, orderPlans } from "../waves/order";
 import { phaseOf, planId, planNames, type Reference, reference, serialOf } from "./ids";
 import { type Finding, finding, type Located, type Plan, values } from "./plan";
-import { readPlan } from "./read-plan";
 
 export interface PhasePlan extends Plan {
   /** The plans of this phase that it depends on. */
@@ -25,7 +24,7 @@ export function readPhase(
   named: string | undefined,
   dir: string,
   files: string[],
-  read: (file: string) => string,
+  read: (id: string, file: string) => Plan,
 ): Phase {
   const names = planNames(files);
   const id = named ?? names[0]?.phase ?? "1";
@@ -71,7 +70,7 @@ export function readPhase(
   }
 
   const plans = names.map(({ file, phase = id, serial }): PhasePlan => {
-    const plan = readPlan(planId(id, serial), `${dir}/${file}`, () => read(file));
+    const plan = read(planId(id, serial), `${dir}/${file}`);
     const needs = new Set<string>();
     const awaits: PhasePlan["awaits"] = [];
     for (const entry of plan.dependsOn) {

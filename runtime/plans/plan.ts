@@ -36,6 +36,9 @@ export interface Plan extends Contents {
   findings: Finding[];
 }
 
+/** The longest line of a plan, and the longest check. */
+export const MAX_TEXT = 20_000;
+
 export const values = (items: Located[]) => items.map((item) => item.value);
 
 export const finding = (

@@ -1,4 +1,5 @@
-import type { Contents, Located } from "./plan";
+import { Problem } from "../state/problem";
+import { type Contents, type Located, MAX_TEXT } from "./plan";
 import { parseShell } from "./shell";
 import { linesOf, withoutBullet } from "./spans";
 
@@ -26,6 +27,9 @@ export const isSentence = (text: string) => /^\p{Lu}\p{L}*:? +[\p{L}—–][^|&;
 function isCommand(text: string): boolean {
   const { commands, error } = parseShell(text);
   if (error || !commands.length || text.includes("`")) return false;
+  // In free text these say what should have been done. They are no check, and must not be done again.
+  if (/\b(git (push|commit|reset|clean)|npm publish|gh \w+ (create|merge)|kubectl (apply|delete))\b/.test(text))
+    return false;
   return commands.every(({ name, prefix, suffix }) => {
     if (!name) return prefix.length > 0;
     const words = suffix.flatMap((word) => (word.type === "Word" ? [word.text] : []));
@@ -52,6 +56,8 @@ function commandsOn(line: string): string[] {
 
 /** Sorts free text into commands that the runtime can run and questions that a person must answer. */
 export function checksIn(span: Located): Checks {
+  if (span.value.length > MAX_TEXT)
+    throw new Problem(`This check is over ${MAX_TEXT} characters long.`, "Move it into a script.", span);
   const checks: Located[] = [];
   const prose: string[] = [];
   let { line } = span;

@@ -5,9 +5,10 @@ import { clipped, oneLine } from "../state/words";
 import { inspectCheck } from "./check-commands";
 import { nearMiss, readFields, splitFrontMatter } from "./fields";
 import { gsdLayout, nativeLayout, taskLayout } from "./layouts";
-import { type Contents, type Finding, finding, type Plan } from "./plan";
+import { type Contents, type Finding, finding, MAX_TEXT, type Plan } from "./plan";
 import { tagged } from "./spans";
 
+const MAX_PATH = 1000;
 const KEYS = Object.keys(schema.properties);
 /** Not slips of the finger, but ignoring them would lose an order or a check just as silently. */
 const SYNONYMS = new Map([
@@ -19,6 +20,9 @@ const VAGUE =
   /\b(works?|functions?|behaves?) (correctly|properly|well|fine|as expected)\b|\blooks? (good|right|fine)\b|\b(it|everything) (just )?works\W*$|^\W*(AC-\d+\W*)?(done|works|complete)\W*$|\betc\.?$/i;
 
 function contentsOf(text: string, file: string, findings: Finding[]): Contents {
+  const long = text.split("\n").findIndex((row) => row.length > MAX_TEXT);
+  if (long >= 0)
+    throw new Problem(`This line is over ${MAX_TEXT} characters long.`, "Break it up.", { line: long + 1 });
   const { head, body: value, bodyLine: line } = splitFrontMatter(text, file);
   const body = { value, line };
   const misspelt = (key: string, meant: string, line: number) =>
@@ -55,6 +59,8 @@ export function readPlan(id: string, file: string, text: () => string): Plan {
   let contents: Contents;
   try {
     contents = contentsOf(text(), file, findings);
+    const long = [...contents.files, ...contents.context].find(({ value }) => value.length > MAX_PATH);
+    if (long) throw new Problem(`This path is over ${MAX_PATH} characters long.`, "Give one path an entry.", long);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const broken = finding("FAIL", "unreadable_plan", { file, line: error.place.line ?? 1 }, error.message, error.fix);
@@ -102,7 +108,7 @@ export function readPlan(id: string, file: string, text: () => string): Plan {
       "Split it into plans of ten files or fewer.",
     );
   }
-  for (const { value, line } of criteria.filter((criterion) => VAGUE.test(criterion.value))) {
+  for (const { value, line } of criteria.filter((criterion) => VAGUE.test(criterion.value.slice(0, 500)))) {
     add(
       "WARN",
       "vague_criterion",

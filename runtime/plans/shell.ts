@@ -45,10 +45,18 @@ const statementsOf = ({ nodes: [script] }: Script) => (script?.type === "Script"
 const justPrints = (node?: SyntaxNode) =>
   node?.type === "Command" && /^(true|:|echo|printf)$/.test(node.name?.value ?? "");
 
-/** Whether the last statement, or every one, exits 0 whatever happened, as `… || echo FAIL` does. */
+/** The `echo FAIL` of `… || echo FAIL`: it was written for a reader, and means exit 1. */
+function printedFailure(node: SyntaxNode): Command | undefined {
+  const last = node.type === "AndOr" && node.operators.at(-1) === "||" ? node.commands.at(-1) : undefined;
+  return last?.type === "Command" && justPrints(last) && /\b(FAIL\w*|MISSING|ERROR)\b/.test(wordsOf(last).join(" "))
+    ? last
+    : undefined;
+}
+
+/** Whether the last statement, or every one, exits 0 whatever happened, as `… || true` does. */
 export function swallowsFailure(source: string): { last: boolean; all: boolean } {
   const swallows = statementsOf(parseShell(source)).map(({ command }) => {
-    if (/\bexit\b/.test(source)) return false;
+    if (/\bexit\b/.test(source) || printedFailure(command)) return false;
     if (command.type === "AndOr") return command.operators.at(-1) === "||" && justPrints(command.commands.at(-1));
     return (
       command.type === "If" &&
@@ -89,6 +97,12 @@ export function strictScript(source: string): string {
     if (unseen && !background) edits.push({ pos: command.end, end: command.end, text: " || exit $?" });
   }
   for (const node of parsed.nodes) {
+    const alarm = printedFailure(node);
+    if (alarm)
+      edits.push(
+        { pos: alarm.end, end: alarm.end, text: " && exit 1; }" },
+        { pos: alarm.pos, end: alarm.pos, text: "{ " },
+      );
     if (node.type === "Pipeline") {
       const endless = /^yes\b|\/dev\/(u?random|zero)/.test(source.slice(node.pos, node.end));
       for (const stage of endless ? [] : node.commands.slice(1)) {

@@ -1,5 +1,6 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readJson, statOf, writeJson } from "../system/files";
+import { readJson, statOf } from "../system/files";
 import type { Project } from "./locate";
 
 const pathOf = ({ local }: Project, name: string) => join(local, "cache", `${name}.json`);
@@ -11,7 +12,12 @@ export function recall<T>(project: Project, name: string): T | undefined {
 
 export function remember<T>(project: Project, name: string, value: T): T {
   try {
-    if (project.local) writeJson(pathOf(project, name), { build: BUILD_ID, value });
+    if (!project.local) return value;
+    mkdirSync(join(project.local, "cache"), { recursive: true });
+    // Plainer and quicker than writeWhole, whose clean-up on signals a cache can do without.
+    const draft = `${pathOf(project, name)}.${process.pid}`;
+    writeFileSync(draft, JSON.stringify({ build: BUILD_ID, value }));
+    renameSync(draft, pathOf(project, name));
   } catch {
     // A cache is disposable: reading a project must work where it cannot be written.
   }

@@ -1,11 +1,12 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { byNumber, phaseNamed, planNames } from "../plans/ids";
 import { type Phase, readPhase } from "../plans/phase";
+import { readPlan } from "../plans/read-plan";
 import { type Requirement, type RoadmapPhase, readRequirements, readRoadmap } from "../plans/roadmap";
 import { misuse, Problem } from "../state/problem";
 import { listed } from "../state/words";
 import { listFolder, readText, statOf } from "../system/files";
-import { cached, fingerprint } from "./cache";
+import { fingerprint, recall, remember } from "./cache";
 import type { Project } from "./locate";
 
 export const PHASES = ".planning/phases";
@@ -29,15 +30,24 @@ export function phaseFolders({ root }: Project): Map<string, string> {
   return new Map([...folders].sort(([a], [b]) => byNumber(a, b)));
 }
 
-/** Reads the phase in `dir`, which is absolute or relative to the root. */
+/** Reads the phase in `dir`, which is absolute or relative to the root. Only files that changed are parsed again. */
 export function loadPhase(project: Project, dir: string): Phase {
   const path = resolve(project.root, dir);
   const id = phaseNamed(basename(dir));
   const files = listFolder(path).filter((file) => /plan/i.test(file));
-  const parse = () => readPhase(id, dir, files, (file) => readText(`${path}/${file}`) ?? "");
-  if (dirname(dir) !== PHASES) return parse();
-  const key = dir + files.map((file) => file + fingerprint(`${path}/${file}`)).join();
-  return cached(project, `phase-${id}`, key, parse);
+  const parse = (plan: string, file: string) => readPlan(plan, file, () => readText(resolve(project.root, file)) ?? "");
+  if (dirname(dir) !== PHASES) return readPhase(id, dir, files, parse);
+
+  const stamps = files.map((file) => `${dir}/${file} ${fingerprint(`${path}/${file}`)}`);
+  const known = recall<{ stamps: string[]; phase: Phase }>(project, `phase-${id}`);
+  if (known?.phase.dir === dir && known.stamps.join() === stamps.join()) return known.phase;
+  const current = new Set(stamps);
+  const unchanged = new Set(
+    known?.stamps.filter((stamp) => current.has(stamp)).map((stamp) => stamp.slice(0, stamp.lastIndexOf(" "))),
+  );
+  const parsed = new Map(known?.phase.plans.filter(({ file }) => unchanged.has(file)).map((plan) => [plan.file, plan]));
+  const phase = readPhase(id, dir, files, (plan, file) => parsed.get(file) ?? parse(plan, file));
+  return remember(project, `phase-${id}`, { stamps, phase }).phase;
 }
 
 export function phaseIdFrom(argument: string): string {

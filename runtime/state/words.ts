@@ -13,7 +13,13 @@ export const indent = (text: string) => text.replace(/^(?=.)/gm, "  ");
 export const paragraphs = (...parts: (string | false | 0 | undefined)[]) => parts.filter(Boolean).join("\n\n");
 
 /** Text that can neither break a line nor move a terminal's cursor. */
-export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ⏎ ").replace(/[\p{Cc}\p{Cf}]/gu, "�");
+export const oneLine = (text: string) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .join(" ⏎ ")
+    .replace(/[\p{Cc}\p{Cf}]/gu, "�");
 
 export const clipped = (text: string, most: number) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
