@@ -196,6 +196,13 @@ test("a brief too long for a hook is read from its file without a prompt", async
 
 const SETUPS = {
   "isolation: none": { config: { isolation: "none" } },
+  "a WorktreeCreate hook of the user's own": {
+    files: {
+      ".claude/settings.json": JSON.stringify({
+        hooks: { WorktreeCreate: [{ hooks: [{ type: "command", command: 'mktemp -d -p "$HOME"' }] }] },
+      }),
+    },
+  },
   "comments in settings.json": { files: { ".claude/settings.json": "// Mine\n{}\n" } },
 };
 for (const [what, options] of Object.entries(SETUPS)) {

@@ -54,14 +54,16 @@ test("ordinary calls, and mere mentions, are left to the user's own rules", () =
   for (const command of calls) assert.equal(onBash(repo, command), undefined, command);
 });
 
-test("the approval prompt shows the commands in ten lines, and says so when they do not fit", () => {
+test("the approval prompt fits the nine rows that an 80-column terminal shows, and counts what it leaves out", () => {
   const reason = (plans) =>
     onBash(planned(plans, { config: { commands: { test: "npm test" } } }), "mindforge approve 1 --yes")
       .permissionDecisionReason;
-  const many = reason(Array.from({ length: 20 }, (_, index) => plan(`p${index}`)));
-  assert.ok(many.split("\n").length <= 10);
-  for (const command of ["npm test", "test -f p0.txt", "test -f p19.txt"]) assert.ok(many.includes(command), command);
-  assert.match(reason([plan("a", { verify: `echo ${"x".repeat(300)}` })]), /NOT ALL SHOWN/);
+  const some = (length) => reason(Array.from({ length }, (_, index) => plan(`p${index}`)));
+  assert.match(some(6), /npm test\n[\s\S]*test -f p5.txt$/);
+  const rows = some(20).split("\n");
+  assert.deepEqual([rows.length, rows.filter((row) => row.length > 74)], [9, []]);
+  assert.match(rows.at(-1), /NOT SHOWN: 15 more/);
+  assert.match(reason([plan("a", { verify: `echo ${"x".repeat(600)}` })]), /NOT SHOWN: 1 more/);
   assert.match(reason([plan("a", { verify: "echo a\necho \u001b[2Kb" })]), /echo a ⏎ echo �\[2Kb/);
 });
 

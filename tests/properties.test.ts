@@ -209,7 +209,10 @@ test("merging into any settings is idempotent, keeps what was there, and can be 
     {
       model: fc.string(),
       permissions: fc.record({ allow: rules, deny: rules }, { requiredKeys: [] }),
-      hooks: fc.record({ PreToolUse: fc.constantFrom([], [{ hooks: [] }]) }, { requiredKeys: [] }),
+      hooks: fc.record(
+        { PreToolUse: fc.constantFrom([], [{ hooks: [] }]), WorktreeCreate: fc.constant([{ hooks: [] }]) },
+        { requiredKeys: [] },
+      ),
     },
     { requiredKeys: [] },
   );

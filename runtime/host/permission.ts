@@ -5,8 +5,8 @@ import { locate } from "../project/locate";
 import { explain } from "../state/problem";
 import type { HookOutput } from "./input";
 
-/** The host cuts the reason of a permission prompt at this many lines. */
-const PROMPT_LINES = 10;
+/** The host cuts a permission prompt at ten rows, of which the first is its own. */
+const PROMPT_LINES = 9;
 const MAX_DEPTH = 5;
 const ONLY_READS = /^(echo|printf|grep|rg|git|cat|ls|head|tail|wc|which)$/;
 

@@ -62,7 +62,7 @@ function hooks({ root }: Project): Diagnosis {
     return fail(`Claude Code will not find MindForge's hooks and rules in ${SETTINGS}. Run: mindforge install`);
   if (hasOwnWorktreeHook(root))
     return warn(
-      "You have a WorktreeCreate hook of your own. If it places MindForge's workers elsewhere, they stop without working; mindforge run is not affected.",
+      "Your own WorktreeCreate hook also runs for MindForge's workers, and what it makes for them goes unused.",
     );
   return ok(`hooks and rules in ${current}`);
 }

@@ -33,7 +33,7 @@ const indentAt = (text: string, offset: number) =>
   /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1))?.[0] ?? "";
 
 // The library's own `modify` reformats the lines around an edit, drops comments beside a removed item and corrupts
-// one-line arrays. These two are each other's inverse, and leave every other byte as it is.
+// one-line arrays. Here removing undoes adding, and both leave every other byte as it is.
 
 /** Adds an item, or with `key` a property, at the end of an array or object. */
 export function appendTo(text: string, container: Node, value: unknown, key?: string): string {
@@ -52,6 +52,13 @@ export function appendTo(text: string, container: Node, value: unknown, key?: st
   if (!last) return text.slice(0, at) + item + (inside.includes("\n") ? "" : eol + outer) + text.slice(at);
   const hasComma = bare(text).slice(end(last), close).includes(",");
   return `${text.slice(0, end(last))}${hasComma ? "" : ","}${text.slice(end(last), at)}${item}${hasComma ? "," : ""}${text.slice(at)}`;
+}
+
+/** Adds an item at the start of an array that has some. */
+export function prependTo(text: string, array: Node, value: unknown): string {
+  const at = array.offset + 1;
+  const gap = /^\s*/.exec(text.slice(at))?.[0];
+  return `${text.slice(0, at)}${gap}${JSON.stringify(value)},${text.slice(at)}`;
 }
 
 /** Removes an item, or the property whose value `node` is, with one comma. */

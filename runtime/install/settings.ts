@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
 import { Problem } from "../state/problem";
 import { parseJson } from "../system/files";
-import { appendTo, jsonOf, nodeAt, parseTree, removeFrom } from "./jsonc";
+import { appendTo, jsonOf, nodeAt, parseTree, prependTo, removeFrom } from "./jsonc";
 
 export const SETTINGS = ".claude/settings.json";
 export const LOCAL_SETTINGS = ".claude/settings.local.json";
@@ -88,7 +88,9 @@ export function withOurs(original: string | undefined, file: string): { text: st
   for (const [path, value] of entries) {
     const list = ensure([...path], "array");
     if (list.children?.some((item) => same(item, value))) continue;
-    text = appendTo(text, list, value);
+    // Of several WorktreeCreate hooks, the first that prints a path wins. Ours prints one only for our workers.
+    const goesFirst = path[1] === "WorktreeCreate" && list.children?.length;
+    text = goesFirst ? prependTo(text, list, value) : appendTo(text, list, value);
     if (typeof value === "string") added.push(value);
   }
   return { text, added };

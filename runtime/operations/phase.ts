@@ -178,7 +178,7 @@ export const PHASE = [
         600,
       );
       const approved = readApproval(input.project, phaseOf(input).id);
-      return `Run phase ${phaseId(input)} unattended and unconfined, with the agent: ${agent}${approved ? "" : `\n${approvalText(input, room - 1)}`}`;
+      return `Run phase ${phaseId(input)} unattended and unconfined, with: ${agent}${approved ? "" : `\n${approvalText(input, room - 2)}`}`;
     },
     changesState: true,
     async run(call) {

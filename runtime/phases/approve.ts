@@ -5,7 +5,7 @@ import type { Phase } from "../plans/phase";
 import { values } from "../plans/plan";
 import type { Project } from "../project/locate";
 import { Problem } from "../state/problem";
-import { clipped, count, listed, oneLine } from "../state/words";
+import { count, listed, oneLine } from "../state/words";
 import { writeJson } from "../system/files";
 import { dirtyFiles, headOf, literal } from "../system/git";
 import { withLock } from "../system/lock";
@@ -34,23 +34,26 @@ export function propose(project: Project, phase: Phase): Approval {
   return proposal(project, phase, branch);
 }
 
-const PROMPT_WIDTH = 200;
+/** What the host's prompt leaves of an 80-column terminal. Longer lines wrap, and each row counts. */
+const PROMPT_WIDTH = 74;
+const height = (lines: string[]) => lines.reduce((rows, line) => rows + Math.ceil(line.length / PROMPT_WIDTH), 0);
 
-/** Every command that approval lets the runtime run. With `room`, in that many lines: the host's prompt cuts at ten. */
+/** Every command that approval lets the runtime run; or as many as fit in `room` rows, and how many do not. */
 export function showApproval(phase: Phase, { branch, commands, plans }: Approval, room = Infinity): string {
-  const rows = [
-    ...Object.entries(commands).map(([name, command]) => `${name}: ${oneLine(command)}`),
-    ...plans.flatMap((plan) => plan.checks.map((command) => `${plan.id}: ${oneLine(command)}`)),
+  const head = [
+    `Phase ${phase.id}: ${count(plans.length, "plan")} in ${count(phase.waves.length, "wave")}, onto ${branch}. Commits MindForge's files.`,
+    "Runs these unasked. That does not vouch for what scripts or tests contain:",
   ];
-  const perLine = Math.max(1, Math.ceil(rows.length / (room - 2)));
-  const lines = rows
-    .filter((_, index) => index % perLine === 0)
-    .map((_, line) => rows.slice(line * perLine, (line + 1) * perLine).join("  ·  "));
-  const cut = room < Infinity && lines.some((line) => line.length > PROMPT_WIDTH);
+  const rows = [
+    ...Object.entries(commands).map(([name, command]) => `  ${name}: ${oneLine(command)}`),
+    ...plans.flatMap((plan) => plan.checks.map((command) => `  ${plan.id}: ${oneLine(command)}`)),
+  ];
+  if (height([...head, ...rows]) <= room) return [...head, ...rows].join("\n");
+  const shown = rows.slice(0, room).filter((_, index) => height([...head, ...rows.slice(0, index + 1)]) < room);
   return [
-    `Phase ${phase.id}: ${count(plans.length, "plan")} in ${count(phase.waves.length, "wave")}, landing on ${branch}. MindForge will run these without asking again:`,
-    ...lines.map((line) => `  ${cut ? clipped(line, PROMPT_WIDTH) : line}`),
-    `${cut ? `NOT ALL SHOWN: mindforge check ${phase.id} lists all ${rows.length} in full. ` : ""}Approval commits the plans and MindForge's own files. It does not cover what these scripts and tests contain; agents can edit them.`,
+    ...head,
+    ...shown,
+    `NOT SHOWN: ${rows.length - shown.length} more. Read them first, with: mindforge check ${phase.id}`,
   ].join("\n");
 }
 
