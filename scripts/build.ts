@@ -7,6 +7,7 @@ import { generate } from "./generate";
 const LIBRARIES = {
   yaml: "yaml",
   unbash: "unbash",
+  saxes: "saxes",
   "jsonc-parser": "jsonc-parser",
   "proper-lockfile": "proper-lockfile",
 };

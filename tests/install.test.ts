@@ -155,19 +155,30 @@ const PROJECTS = {
       "package-lock.json": "{}",
       "tsconfig.json": "{}",
     },
-    { setup: "npm ci", test: "npm test", lint: "npm run lint", typecheck: "npx tsc --noEmit" },
+    {
+      setup: "npm ci",
+      lock: "npm install --package-lock-only",
+      test: "npm test",
+      lint: "npm run lint",
+      typecheck: "npx tsc --noEmit",
+    },
   ],
   pnpm: [
     {
       "package.json": '\uFEFF{"scripts":{"test":"echo \\"Error: no test specified\\"","type-check":"tsc"}}',
       "pnpm-lock.yaml": "",
     },
-    { setup: "pnpm install --frozen-lockfile", typecheck: "pnpm run type-check" },
+    {
+      setup: "pnpm install --frozen-lockfile",
+      lock: "pnpm install --lockfile-only --no-frozen-lockfile",
+      typecheck: "pnpm run type-check",
+    },
   ],
   uv: [
     { "pyproject.toml": '[project]\n[dependency-groups]\ndev = ["pytest", "ruff", "mypy"]', "uv.lock": "" },
     {
       setup: "uv sync --locked",
+      lock: "uv lock",
       test: "uv run python -m pytest",
       lint: "uv run ruff check .",
       typecheck: "uv run mypy .",
@@ -182,12 +193,19 @@ const PROJECTS = {
   ],
   Go: [
     { "go.mod": "module x" },
-    { setup: "go mod download", test: "go test ./...", lint: "go vet ./...", typecheck: "go build ./..." },
+    {
+      setup: "go mod download",
+      lock: "go mod tidy",
+      test: "go test ./...",
+      lint: "go vet ./...",
+      typecheck: "go build ./...",
+    },
   ],
   Rust: [
     { "Cargo.toml": "[package]" },
     {
       setup: "cargo fetch",
+      lock: "cargo update --workspace",
       test: "cargo test --workspace --no-fail-fast",
       lint: "cargo clippy --workspace",
       typecheck: "cargo check --workspace",

@@ -159,9 +159,9 @@ test("a check that only a person can make waits for one, and is never run", () =
   assert.deepEqual(repo.statuses(), { "1-01": "waiting" });
   assert.match(repo.execute().reason, /turn blue/);
   repo.resolve("reject", "--note", "It is green");
-  repo.resolve("retry");
   const [again] = repo.work({ "1-01": { "a.txt": "blue" } });
   assert.match(repo.read(again.brief), /It is green/);
+  assert.equal(repo.execute().kind, "confirm");
   repo.resolve("confirm");
   assert.equal(repo.execute().action, "done");
 });

@@ -5,7 +5,7 @@ export interface Assignment {
   dir: string;
   /** Takes the agent's output. */
   log: string;
-  env: Record<string, string>;
+  env: NodeJS.ProcessEnv;
 }
 
 export interface Outcome {

@@ -1,4 +1,5 @@
 import { delimiter, join } from "node:path";
+import { slotEnv } from "../gates/surroundings";
 import { type Answer, type Dispatched, execute } from "../phases/execute";
 import { finish } from "../phases/finish";
 import { Blocked } from "../phases/jobs";
@@ -32,12 +33,13 @@ export async function run(
 
   async function work({ id, title, dir, brief, slot, attempt }: Dispatched, log: string): Promise<void> {
     say(`${id} started: ${title}`);
-    const env = { MINDFORGE_PLAN: id, PATH: `${BIN}${delimiter}${process.env.PATH}` };
+    const own = slotEnv(project, slot);
+    const env = { ...own, MINDFORGE_PLAN: id, PATH: `${BIN}${delimiter}${own.PATH ?? process.env.PATH}` };
     const { error, report, costUsd } = await agent({ brief, dir, log, env });
     if (error) say(`${id} agent: ${error} (its output: ${log})`);
     try {
-      const { status, reason } = await finish(project, id, { attempt, report });
-      say(`${id} ${status}: ${reason}${costUsd ? ` ($${costUsd.toFixed(2)})` : ""}`);
+      const { status, waiting, reason } = await finish(project, id, { attempt, report });
+      say(`${id} ${waiting ? "waits" : status}: ${reason}${costUsd ? ` ($${costUsd.toFixed(2)})` : ""}`);
     } catch (error) {
       // The next step meets the same obstacle, and asks about it.
       if (!(error instanceof Blocked)) throw error;

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { excerpt } from "../gates/evidence";
+import { scaffolded } from "../phases/approval";
+import { branchToOffer } from "../phases/approve";
 import { askFor } from "../phases/asks";
 import { check } from "../phases/check";
 import { type Scene, survey } from "../phases/situation";
@@ -57,13 +59,15 @@ function discussPhase({ project, scene: { phase } }: Opening): string {
 function planPhase({ project, scene, request }: Opening): string {
   const { phase, plans } = scene;
   const model = modelFor(project, "plan");
+  const offer = project.local && !scene.approved && branchToOffer(project, phase.id);
   const hasGoal = request || plans.length || roadmapOf(project).some(({ id }) => id === phase.id);
   return [
     `Phase: ${phase.id}${hasGoal ? "" : " (it has no goal yet)"}`,
     `Plans so far: ${plans.length ? `${plans.length}, check ${check(project, phase).verdict}` : "none"}`,
     `Planner's brief: ${writePlannerBrief(scene, request)}`,
     `Planner's model: ${model ?? "none"}`,
-    ...(!readConfig(project).commands.test && detectCommands(project.root).test
+    ...(offer ? [`This is the default branch. A branch to offer: ${offer}`] : []),
+    ...(!readConfig(project).commands.test && !scaffolded(scene.landed).test && detectCommands(project.root).test
       ? ["No test command is set, and one can be detected: run `mindforge init --yes` first."]
       : []),
   ].join("\n");
@@ -101,6 +105,8 @@ function debug({ project, scene }: Opening): string {
 const OPENINGS: Record<string, (opening: Opening) => string> = {
   help: ({ view }) => `Where this project stands: ${view.next.reason}`,
   status: ({ view }) => showStatus(view),
+  change: ({ view, scene }) =>
+    paragraphs(showStatus({ ...view, recent: [] }), `The plans of phase ${scene.phase.id} are in ${scene.phase.dir}/.`),
   "init-project": initProject,
   "discuss-phase": discussPhase,
   "plan-phase": planPhase,
@@ -120,7 +126,8 @@ function instructions({ root }: Project, command: string): string {
 
 function phaseFor(command: string, { phases, next }: Overview, request: string): string {
   const latest = phases.at(-1)?.id;
-  if (command === "plan-phase" && request && !next.phase) return String(Number.parseInt(latest ?? "0", 10) + 1);
+  if (command === "plan-phase" && request && !next.phase)
+    return String(Math.max(0, ...phases.map(({ id }) => Number.parseInt(id, 10))) + 1);
   if (command === "verify-phase") {
     const landed = phases.findLast(({ plans }) => plans.length && plans.every((plan) => plan.status === "completed"));
     if (landed) return landed.id;

@@ -1,4 +1,5 @@
 import { excerpt } from "../gates/evidence";
+import { scaffolded } from "../phases/approval";
 import { check, showFindings } from "../phases/check";
 import type { Scene } from "../phases/situation";
 import { readConfig } from "../project/config";
@@ -28,7 +29,9 @@ export function writePlannerBrief(scene: Scene, request: string): string {
   const { project, phase, state } = scene;
   const goal = roadmapOf(project).find(({ id }) => id === phase.id);
   const requirements = requirementsOf(project).filter((row) => (row.phase ?? phase.id) === phase.id);
-  const commands = Object.entries(readConfig(project).commands).map(([name, command]) => `${name}: ${command}`);
+  const commands = Object.entries({ ...scaffolded(scene.landed), ...readConfig(project).commands }).map(
+    ([name, command]) => `${name}: ${command}`,
+  );
   const accepted = Object.values(state.accepted).flat();
   const decisions = decisionFiles(project, phase);
   const values = { phase: phase.id, dir: phase.dir, root: project.root };

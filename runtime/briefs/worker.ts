@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { benchFor, suiteSeries } from "../gates/bench";
 import { excerpt } from "../gates/evidence";
-import { suiteOf } from "../phases/approval";
+import { portOf } from "../gates/surroundings";
 import { recentSubjects } from "../phases/commits";
-import type { Scene } from "../phases/situation";
+import { isApproved, type Scene } from "../phases/situation";
 import { splitFrontMatter } from "../plans/fields";
 import type { Project } from "../project/locate";
 import { readDocument, requirementsOf } from "../project/planning";
@@ -48,7 +49,7 @@ function contextFiles(project: Project, dir: string, paths: string[]): string {
 
 /** The files of every completed plan, and what the agents of this plan's dependencies said of them. */
 function delivered({ plans }: Scene, plan: Standing): string {
-  const done = plans.filter((other) => other.status === "completed");
+  const done = plans.filter((other) => other.status === "completed" || other.record.gathered);
   const near = (other: Standing) => plan.dependsOn.includes(other.id);
   const rows = [...done.filter(near), ...done.filter((other) => !near(other)).slice(-20)].map((other) => {
     const said = near(other) ? other.record.notes.filter((note) => note.kind !== "tried").slice(-3) : [];
@@ -73,13 +74,15 @@ function earlierWork({ project }: Scene, { id, record: { resume, failure, notes,
 }
 
 export function writeWorkerBrief(scene: Scene, plan: Standing, dir: string): string {
-  const { project, phase, approval, state } = scene;
+  const { project, phase, state } = scene;
   const source = phase.plans.find(({ id }) => id === plan.id);
   const named = source?.persona?.value;
   const role =
     plan.record.resume?.mode === "debug" ? "debugger" : named && hasPersona(project, named) ? named : "developer";
   const subjects = recentSubjects(project).slice(0, 3);
-  const suite = approval ? suiteOf(approval) : [];
+  const slot = plan.record.attempt?.slot ?? "";
+  const bench = isApproved(scene) ? benchFor(scene, slot, plan) : undefined;
+  const suite = bench ? suiteSeries(bench).flatMap((series) => series.commands) : [];
   const accepted = Object.values(state.accepted).flat();
   const guides = ["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"].filter((file) => existsSync(join(dir, file)));
   const requirements = requirementsOf(project).filter((row) => source?.requirements.includes(row.id));
@@ -100,6 +103,13 @@ export function writeWorkerBrief(scene: Scene, plan: Standing, dir: string): str
     ...plan.questions.map((question) => `A person will check: ${question}`),
     ...(suite.length ? [`Must stay green: ${suite.join(" · ")}`] : []),
     ...(accepted.length ? [`Failing before the phase, and accepted: ${listed(accepted)}`] : []),
+    ...(plan.expectFail ? [protocol("context-injector", "Tests first", { tests: plan.expectFail.join(", ") })] : []),
+    ...(plan.commands
+      ? [protocol("context-injector", "Scaffold", { commands: Object.values(plan.commands).join(" · ") })]
+      : []),
+    ...(bench?.commands.up || bench?.commands.dev
+      ? [`Checks get MINDFORGE_SLOT=${slot} and PORT=${portOf(project, slot)}. Use no other port.`]
+      : []),
     ...requirements.map((row) => `${row.id}: ${row.text}`),
   ];
   const { body } = splitFrontMatter(readDocument(project, plan.file) ?? "", plan.file);
@@ -109,6 +119,10 @@ export function writeWorkerBrief(scene: Scene, plan: Standing, dir: string): str
     frame,
     section("Your role", persona(project, role)),
     section("The plan", paragraphs(bullets(facts), quoted(plan.file, body))),
+    section(
+      "Asked and answered",
+      bullets(plan.record.notes.filter(({ kind }) => kind === "answer").map(({ text }) => text)),
+    ),
     section("Where the last attempt stopped", earlierWork(scene, plan)),
     section("Conventions and decisions", paragraphs(guides.length && `Follow ${guides.join(", ")}.`, conventions)),
     section("What earlier waves delivered", delivered(scene, plan)),

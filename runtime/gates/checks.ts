@@ -1,74 +1,56 @@
-import type { Approval } from "../generated/approval";
 import type { Failure, NamedFailures } from "../generated/event";
-import { suiteOf } from "../phases/approval";
 import { workIn } from "../phases/commits";
 import { setUpOnce } from "../phases/furnish";
 import { snapshot } from "../phases/keep";
 import { CHECKOUT, removeUntracked, slotDir } from "../phases/slots";
-import { chainParts } from "../plans/shell";
-import type { Project } from "../project/locate";
 import { digest } from "../system/files";
-import { dirtyFiles, git } from "../system/git";
+import { dirtyFiles, git, gitPaths } from "../system/git";
+import { covering } from "../waves/paths";
+import type { Bench, Series } from "./bench";
 import {
   ALL_SKIPPED,
   codeTree,
   failureOf,
   keepResult,
+  NO_TESTS,
   newFailures,
   type Result,
   recallResult,
   runCheck,
 } from "./evidence";
-
-/** A slot, and the rules by which what is checked out in it is measured. */
-export interface Bench {
-  project: Project;
-  slot: string;
-  approval: Approval;
-  accepted: NamedFailures;
-}
-
-/** Commands that run in order, where a later one may use what an earlier one built: a plan's checks, or the suite. */
-export interface Series {
-  plan?: string;
-  commands: string[];
-}
+import { withSurroundings } from "./surroundings";
 
 export interface Measured extends Series {
   results: Result[];
   failure?: Failure;
 }
 
-/** The project's commands as one series. `a && b` is taken apart, or an accepted failure of `a` would hide all of `b`. */
-export function suiteSeries(approval: Approval): Series[] {
-  const commands = suiteOf(approval).flatMap(chainParts);
-  return commands.length ? [{ commands }] : [];
-}
-
-export const planSeries = (plans: { id: string; checks: string[] }[]): Series[] =>
-  plans.map(({ id, checks }) => ({ plan: id, commands: checks }));
-
 /**
  * Accepted failures excuse the project's own commands. They excuse a plan's check only where it is such a command and
  * other tests passed: otherwise a plan that was to mend them would pass without doing so.
  */
 export function failureIn(
-  { accepted }: Pick<Bench, "accepted">,
-  { plan }: Series,
+  { accepted, expected, isNew }: Bench,
+  { plan, isPart }: Series,
   result: Result,
 ): Failure | undefined {
   const excused = !plan || (result.passed > 0 && !result.failures.includes(ALL_SKIPPED));
-  const tests = newFailures(result, excused && Object.hasOwn(accepted, result.command) ? accepted[result.command] : []);
+  const own = Object.entries(accepted).flatMap(([command, names]) =>
+    isPart || command === result.command ? names : [],
+  );
+  const tests = newFailures(result, [...(excused ? own : []), ...(isNew && !plan ? [NO_TESTS] : [])]).filter(
+    (name) => result.timedOut || name === ALL_SKIPPED || !expected.some((test) => name.includes(test)),
+  );
   return tests.length ? failureOf(plan ? "verify" : "suite", result, tests) : undefined;
 }
 
 /** Runs the set-up command if the slot needs it. */
-export async function setUp({ project, slot, approval }: Bench): Promise<Failure | undefined> {
-  const command = approval.commands.setup;
+export async function setUp({ project, slot, commands }: Bench): Promise<Failure | undefined> {
+  const command = commands.setup;
   if (!command || slot === CHECKOUT) return undefined;
   const dir = slotDir(project, slot);
   const result = await setUpOnce(project, slot, dir, command, codeTree(dir, "HEAD"), () =>
-    runCheck(project, dir, command, `setup-${slot}`),
+    runCheck(project, slot, command, `setup-${slot}`),
   );
   return result?.exit ? failureOf("setup", result, result.failures) : undefined;
 }
@@ -87,22 +69,33 @@ export function undoWrites({ project, slot }: Pick<Bench, "project" | "slot">): 
   return true;
 }
 
-async function runSeries(bench: Bench, { plan, commands }: Series, keys: string[], all: boolean): Promise<Measured> {
+async function runSeries(bench: Bench, series: Series, keys: string[], all: boolean): Promise<Measured> {
   const { project, slot } = bench;
-  const measured: Measured = { plan, commands, results: [], failure: await setUp(bench) };
+  const measured: Measured = { ...series, results: [], failure: await setUp(bench) };
   // A commit hook or the set-up may have changed files without committing them.
   undoWrites(bench);
   if (measured.failure) return measured;
-  for (const [index, command] of commands.entries()) {
-    const result = await runCheck(project, slotDir(project, slot), command, keys[index] ?? "");
-    measured.results.push(result);
-    measured.failure ??= failureIn(bench, measured, result);
-    if (measured.failure && (plan || !all)) break;
-  }
+  await withSurroundings(bench, series.resources, async () => {
+    for (const [index, command] of series.commands.entries()) {
+      const result = await runCheck(project, slot, command, keys[index] ?? "");
+      measured.results.push(result);
+      measured.failure ??= failureIn(bench, series, result);
+      if (measured.failure && (series.plan || !all)) break;
+    }
+  });
   // A run during which files changed is no lasting evidence about the commit.
   const strayed = undoWrites(bench);
   for (const result of measured.results) keepResult(project, result.key, strayed ? undefined : result);
   return measured;
+}
+
+function treeWithout(dir: string, folders: string[]): string {
+  const isLeftOut = covering([".planning", ...folders]);
+  return digest(
+    gitPaths(dir, ["ls-tree", "-r", "HEAD"])
+      .filter((row) => !isLeftOut(row.slice(row.indexOf("\t") + 1)))
+      .join("\n"),
+  );
 }
 
 /**
@@ -113,17 +106,22 @@ export async function measure(bench: Bench, list: Series[], { all = false, fresh
   const dir = slotDir(bench.project, bench.slot);
   const tree = codeTree(dir, "HEAD");
   const measured: Measured[] = [];
-  for (const { plan, commands } of list) {
-    const series = { plan, commands };
-    const subject = commands.some((command) => command.includes(".planning"))
+  for (const series of list) {
+    const { commands, unaffectedBy } = series;
+    const readsPlanning = commands.some((command) => command.includes(".planning"));
+    const subject = readsPlanning
       ? git(dir, ["rev-parse", "HEAD^{tree}"])
-      : tree;
+      : unaffectedBy
+        ? treeWithout(dir, unaffectedBy)
+        : tree;
     const keys = commands.map((_, index) =>
-      digest(JSON.stringify([subject, bench.approval.commands.setup, commands.slice(0, index + 1)])),
+      digest(JSON.stringify([subject, bench.commands.setup, commands.slice(0, index + 1)])),
     );
     const known = keys.flatMap((key) => (!fresh && recallResult(bench.project, key)) || []);
     const green = known.length === keys.length && !known.some((result) => failureIn(bench, series, result));
-    const outcome = green ? { ...series, results: known } : await runSeries(bench, series, keys, all);
+    const outcome = green
+      ? { ...series, results: known, failure: undefined }
+      : await runSeries(bench, series, keys, all);
     measured.push(outcome);
     if (outcome.failure && (!all || outcome.failure.gate === "setup")) break;
   }

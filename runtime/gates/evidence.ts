@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Failure } from "../generated/event";
+import { slotDir } from "../phases/slots";
 import { strictScript } from "../plans/shell";
 import { readConfig } from "../project/config";
 import type { Project } from "../project/locate";
@@ -9,8 +10,11 @@ import { digest, readJson, writeJson } from "../system/files";
 import { gitPaths } from "../system/git";
 import { readFrom } from "../system/log";
 import { runShell } from "../system/processes";
+import { takeReports } from "./junit";
+import { slotEnv } from "./surroundings";
 import { readTestOutput, steady } from "./test-output";
 
+export const NO_TESTS = "there are no tests yet";
 export const ALL_SKIPPED = "every test was skipped";
 
 /** One run of one command. */
@@ -43,17 +47,23 @@ export const recallResult = (project: Project, key: string) => readJson<Result>(
 export const keepResult = (project: Project, key: string, result?: Result) =>
   writeJson(pathOf(project, key, "json"), result ?? null);
 
-export async function runCheck(project: Project, dir: string, command: string, key: string): Promise<Result> {
-  const run = await runShell(strictScript(command), {
+export async function runCheck(project: Project, slot: string, command: string, key: string): Promise<Result> {
+  const dir = slotDir(project, slot);
+  const { junit, check_minutes } = readConfig(project);
+  // A report that an earlier run left says nothing of this one.
+  takeReports(dir, junit);
+  const { stop, ...run } = await runShell(strictScript(command), {
     cwd: dir,
     log: pathOf(project, key, "log"),
     // CI keeps test runners out of watch mode. Bytecode would outlive the source that it was made from.
-    env: { CI: "true", PYTHONDONTWRITEBYTECODE: "1" },
-    minutes: readConfig(project).check_minutes,
+    env: { ...slotEnv(project, slot), CI: "true", PYTHONDONTWRITEBYTECODE: "1" },
+    minutes: check_minutes,
   });
   const output = outputOf(project, key).replaceAll(`${dir}/`, "").replaceAll(dir, ".");
-  const { failures, passed, allSkipped } = readTestOutput(output);
+  const { failures, passed, allSkipped } = takeReports(dir, junit) ?? readTestOutput(output);
   if (run.exit === 0) return { key, command, ...run, passed, failures: allSkipped ? [ALL_SKIPPED] : [] };
+  if (/^(No test files found|No tests found|[= ]*no tests ran|NO TESTS RAN)\b/m.test(output))
+    return { key, command, ...run, passed, failures: [NO_TESTS] };
   const unnamed = [`exit ${run.exit} with output ${digest(steady(output).replace(/\d{3,}/g, ""), 8)}`];
   return { key, command, ...run, passed, failures: failures.length ? failures : unnamed };
 }
@@ -64,9 +74,11 @@ export function newFailures(result: Result, accepted: string[] = []): string[] {
   return result.timedOut ? ["timed out"] : result.failures.filter((name) => !known.has(name));
 }
 
+export const isUnnamed = (failure: string) => /^exit \d+ with output/.test(failure);
+
 export function failureOf(gate: string, result: Result, tests: string[]): Failure {
   const shown = `\`${clipped(oneLine(result.command), 120)}\``;
-  const named = tests.filter((name) => !/^exit \d+ with output/.test(name));
+  const named = tests.filter((name) => !isUnnamed(name));
   const reason = result.timedOut
     ? `${shown} timed out after ${result.seconds} s (check_minutes in config.yml sets the limit).`
     : result.exit === 0

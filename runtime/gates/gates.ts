@@ -1,7 +1,8 @@
 import type { ApprovedPlan } from "../generated/approval";
 import type { Failure, Work } from "../generated/event";
 import { count, listed } from "../state/words";
-import { type Bench, firstRed, measure, planSeries } from "./checks";
+import { type Bench, planSeries } from "./bench";
+import { firstRed, measure } from "./checks";
 
 /** A plan's commit, checked out on a bench. */
 export interface Subject {
@@ -50,7 +51,12 @@ const passedItsChecks: Gate = async ({ bench, plan, work }) => {
   work.checks = measured.flatMap(({ results }) =>
     results.map(({ command, exit, seconds }) => ({ command, exit, seconds })),
   );
-  return firstRed(measured)?.failure;
+  const failing = measured.flatMap(({ results }) => results.flatMap((result) => result.failures));
+  const green = bench.expected.filter((test) => !failing.some((name) => name.includes(test)));
+  const vacuous = green.length
+    ? { gate: "expect_fail", reason: `These were to fail until later plans land, and did not: ${listed(green)}.` }
+    : undefined;
+  return firstRed(measured)?.failure ?? vacuous;
 };
 
 /** The gates that a plan must pass, cheapest first. */

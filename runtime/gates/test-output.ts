@@ -31,7 +31,7 @@ export interface TestOutput {
   firstFailure: number;
 }
 
-function numbered(names: string[]): string[] {
+export function numbered(names: string[]): string[] {
   const seen = new Map<string, number>();
   return names.map((name) => {
     seen.set(name, (seen.get(name) ?? 0) + 1);

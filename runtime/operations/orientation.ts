@@ -26,7 +26,7 @@ export const ORIENTATION = [
     summary: "Validate a phase's plans, and compute its waves.",
     run({ project, cwd, args: [target = ""] }) {
       const { verdict, phase, findings } = checkTarget(project, cwd, target);
-      const plans = phase.plans.map(({ id, file, title, needs, files, checks, questions }) => ({
+      const plans = phase.plans.map(({ id, file, title, needs, files, checks, questions, commands }) => ({
         id,
         file,
         title,
@@ -34,15 +34,17 @@ export const ORIENTATION = [
         files: values(files),
         checks: values(checks),
         questions,
+        commands,
       }));
       return { verdict, phase: phase.id, plans, waves: phase.waves, findings };
     },
     text({ verdict, phase, plans, waves, findings }) {
       const byId = new Map(plans.map((plan) => [plan.id, plan]));
       const showPlan = (id: string) => {
-        const { title = "", checks = [], questions = [] } = byId.get(id) ?? {};
+        const { title = "", checks = [], questions = [], commands = {} } = byId.get(id) ?? {};
         return [
           `  ${id}  ${title}`,
+          ...Object.entries(commands).map(([name, command]) => `    ${name}: ${oneLine(command)}`),
           ...checks.map((command) => `    $ ${oneLine(command)}`),
           ...questions.map((question) => `    a person: ${oneLine(question)}`),
         ];

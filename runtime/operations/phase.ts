@@ -6,17 +6,20 @@ import { writeReviewerBrief } from "../briefs/reviewer";
 import { excerpt } from "../gates/evidence";
 import { showAnswer, showAsk } from "../phases/answers";
 import { readApproval } from "../phases/approval";
-import { approve, propose, showApproval } from "../phases/approve";
+import { approve, branchToOffer, propose, showApproval } from "../phases/approve";
 import { OPTIONS } from "../phases/asks";
 import { execute } from "../phases/execute";
 import { finish, planIdFrom } from "../phases/finish";
 import { caller } from "../phases/leases";
+import { preview } from "../phases/preview";
 import { type Choice, resolve, subjectOfChoice } from "../phases/resolve";
 import { survey } from "../phases/situation";
 import { editedFiles, reportPath, verify } from "../phases/verify";
 import { planId } from "../plans/ids";
 import { modelFor } from "../project/config";
+import { readState } from "../project/history";
 import { needRepository } from "../project/locate";
+import { overview } from "../project/overview";
 import { findPhase, phaseIdFrom } from "../project/planning";
 import { misuse } from "../state/problem";
 import { bullets, clipped, count, listed, oneLine, paragraphs } from "../state/words";
@@ -36,7 +39,12 @@ const namedPlans = (input: Input) =>
 
 function approvalText(input: Input, room: number): string {
   const phase = phaseOf(input);
-  return showApproval(phase, propose(input.project, phase), room);
+  const approval = propose(input.project, phase);
+  return showApproval(
+    phase,
+    { ...approval, branch: String(input.flags.branch ?? approval.branch) },
+    { room, earlier: readApproval(input.project, phase.id) },
+  );
 }
 
 function choiceOf(input: Input): Choice {
@@ -51,18 +59,28 @@ export const PHASE = [
     name: "approve",
     args: "<phase>",
     summary: "Let the runtime run a phase's commands, and pin them.",
-    flags: YES,
+    flags: { ...YES, branch: { value: "name", help: "Create this branch first, and have the phase land on it." } },
     person: approvalText,
     changesState: true,
     async run(call) {
-      await needAgreement(call);
       const phase = phaseOf(call);
-      const { approval, uncommitted } = await approve(call.project, phase);
-      return { phase: phase.id, ...approval, uncommitted };
+      const offer =
+        call.flags.branch || readApproval(call.project, phase.id) ? undefined : branchToOffer(call.project, phase.id);
+      if (offer && !call.flags.yes)
+        call.say(`This is the default branch. To give the phase its own, add: --branch ${offer}`);
+      await needAgreement(call);
+      const { approval, earlier, uncommitted } = await approve(
+        call.project,
+        phase,
+        call.flags.branch ? String(call.flags.branch) : undefined,
+      );
+      return { phase: phase.id, ...approval, uncommitted, offer, summary: showApproval(phase, approval, { earlier }) };
     },
-    text: ({ uncommitted, ...approval }, input) =>
+    text: ({ uncommitted, summary, offer, phase }) =>
       paragraphs(
-        `Approved. ${showApproval(phaseOf(input), approval)}`,
+        `Approved. ${summary}`,
+        offer &&
+          `This is the default branch. To give the phase its own instead: mindforge approve ${phase} --branch ${offer} --yes`,
         uncommitted.length &&
           `Plans start from your last commit, so they will lack your uncommitted changes to: ${listed(uncommitted)}.`,
         "Next: /mindforge:next",
@@ -91,8 +109,8 @@ export const PHASE = [
     summary: "Commit what is left of a plan's work, and run its gates.",
     changesState: true,
     run: ({ project, args: [plan = ""] }) => finish(needRepository(project), planIdFrom(plan)),
-    text: ({ plan, status, reason, failure }, { project }) =>
-      paragraphs(`${plan} ${status}. ${reason}`, failure && excerpt(project, failure)),
+    text: ({ plan, status, waiting, reason, failure }, { project }) =>
+      paragraphs(`${plan} ${waiting ? "waits" : status}. ${reason}`, failure && excerpt(project, failure)),
     failed: ({ status }) => status === "failed",
   }),
   operation({
@@ -130,6 +148,21 @@ export const PHASE = [
       option === "abort" || option === "revert"
         ? `Phase ${phase} is stopped. Unlanded work is kept on the mindforge/${phase}-* branches and under refs/mindforge/kept/.\nNext, when you want to go on: /mindforge:next`
         : `Recorded: ${option}${plan ? ` ${plan}` : ""}.\nNext: mindforge execute ${phase} --wait 100`,
+  }),
+  operation({
+    name: "preview",
+    args: "[phase]",
+    summary: "Serve the merge that waits for a person, and print its address.",
+    run(call) {
+      const waiting = Object.entries(readState(needRepository(call.project)).phases).find(
+        ([, { stop }]) => stop?.kind === "review",
+      );
+      return preview(
+        call.project,
+        findPhase(call.project, call.args[0] ?? waiting?.[0] ?? overview(call.project).next.phase ?? "1"),
+      );
+    },
+    text: ({ url, dir }) => `${url}\nIt serves ${dir} until you land the merge or send it back.`,
   }),
   operation({
     name: "verify",

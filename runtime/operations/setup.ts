@@ -7,10 +7,10 @@ import { runningJobs } from "../phases/jobs";
 import { allLeases, isInhabited } from "../phases/leases";
 import { allSlots, removeSlot } from "../phases/slots";
 import { CONFIG } from "../project/config";
-import { init, lacksCommit } from "../project/init";
+import { init, lacksCommit, missingEnvFiles } from "../project/init";
 import { locate, type Project } from "../project/locate";
 import { Problem } from "../state/problem";
-import { bullets, count, indent, paragraphs } from "../state/words";
+import { bullets, count, indent, listed, paragraphs } from "../state/words";
 import { realPath, statOf } from "../system/files";
 import { type Input, operation, YES } from "./operation";
 
@@ -115,18 +115,23 @@ export const SETUP = [
   operation({
     name: "init",
     summary: "Detect the project's commands, and add MindForge's lines to CLAUDE.md.",
-    flags: YES,
-    person: ({ project }) =>
-      lacksCommit(project)
-        ? `${project.local ? "Make" : "Run git init, and make"} a first commit of MindForge's own files in ${project.root}.`
-        : `Write ${CONFIG} and a few lines of CLAUDE.md in ${project.root}.`,
-    run: async (call) => init(call.project, lacksCommit(call.project) && (await call.agreed())),
-    text({ commands, committed, needsCommit }) {
+    flags: { ...YES, "include-env": { help: "Have the ignored env files copied into worktrees." } },
+    person: ({ project, flags }) =>
+      flags["include-env"]
+        ? `Copy these into every worktree, where agents can read them: ${listed(missingEnvFiles(project))}.`
+        : lacksCommit(project)
+          ? `${project.local ? "Make" : "Run git init, and make"} a first commit of MindForge's own files in ${project.root}.`
+          : `Write ${CONFIG} and a few lines of CLAUDE.md in ${project.root}.`,
+    run: async (call) =>
+      init(call.project, lacksCommit(call.project) && (await call.agreed()), call.flags["include-env"] === true),
+    text({ commands, envFiles, committed, needsCommit }) {
       const rows = Object.entries(commands).map(([name, command]) => `${name}: ${command}`);
       return paragraphs(
         rows.length
           ? `The project's commands, in ${CONFIG}:\n${indent(rows.join("\n"))}`
           : `No commands were detected. Run init again once the project has a manifest, or set them in ${CONFIG}.`,
+        envFiles.length &&
+          `Worktrees will lack these ignored files: ${listed(envFiles)}. If tests need them, and agents may read them: mindforge init --include-env`,
         committed && "The first commit holds MindForge's files only. Commit any of your own that plans will need.",
         needsCommit &&
           "There is no git commit here yet, and phases need one. To run git init and make it: mindforge init --yes",

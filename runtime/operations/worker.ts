@@ -1,11 +1,18 @@
+import { resolve } from "node:path";
 import { addFailedApproach, addFinding, addNote } from "../phases/notes";
-import { commitHere, tryChecks } from "../phases/workbench";
+import { askHere, commitHere, tryChecks, unpackHere } from "../phases/workbench";
 import { needRepository } from "../project/locate";
 import { findPhase } from "../project/planning";
 import { misuse } from "../state/problem";
+import { listed } from "../state/words";
 import { operation } from "./operation";
 
 const MAX_NOTE = 4000;
+
+function bounded(text: string): string {
+  if (text.trim() && text.length <= MAX_NOTE) return text;
+  throw misuse(`The text must hold 1 to ${MAX_NOTE} characters.`, "Put anything longer in a file, and name that.");
+}
 
 export const WORKER = [
   operation({
@@ -24,6 +31,21 @@ export const WORKER = [
     text: ({ commit }) => (commit ? `Committed ${commit.slice(0, 7)}.` : "Nothing to commit."),
   }),
   operation({
+    name: "ask",
+    args: "<question>",
+    summary: "In a plan's worktree: have the plan wait for a person's answer.",
+    run: ({ project, args: [text = ""] }) => askHere(needRepository(project), bounded(text)),
+    text: () => "Asked. End your turn now. Your work stays as it is, and a worker goes on from it with the answer.",
+  }),
+  operation({
+    name: "unpack",
+    args: "<folder>",
+    summary: "In a plan's worktree: move a generated project up into the root.",
+    run: ({ project, cwd, args: [folder = ""] }) => unpackHere(needRepository(project), resolve(cwd, folder)),
+    text: ({ left, aside }) =>
+      `Unpacked.${left.length ? ` The project's own ${listed(left)} stayed; the generated ones are in ${aside}.` : ""}`,
+  }),
+  operation({
     name: "note",
     args: "<text>",
     summary: "Log a note. From a plan's worktree, it reaches the plans that depend on it.",
@@ -32,8 +54,7 @@ export const WORKER = [
       finding: { value: "phase", help: "It is a fault in that landed phase: next plans its repair." },
     },
     run({ project, args: [text = ""], flags }) {
-      if (!text.trim() || text.length > MAX_NOTE)
-        throw misuse(`A note holds 1 to ${MAX_NOTE} characters.`, "Put anything longer in a file, and name that.");
+      bounded(text);
       needRepository(project);
       if (flags.finding) addFinding(project, findPhase(project, String(flags.finding)).id, text);
       else if (flags.tried) addFailedApproach(project, text);

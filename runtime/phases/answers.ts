@@ -1,7 +1,7 @@
 import { protocol } from "../briefs/protocol";
 import { excerpt } from "../gates/evidence";
 import type { Project } from "../project/locate";
-import { count, listed, paragraphs } from "../state/words";
+import { bullets, count, listed, paragraphs } from "../state/words";
 import type { Ask } from "./asks";
 import type { Answer } from "./execute";
 
@@ -40,6 +40,6 @@ export function showAnswer(project: Project, phase: string, answer: Answer, call
     case "ask":
       return `ask: ${showAsk(project, phase, answer)}`;
     case "done":
-      return `done: ${protocol("wave-executor", answer.open.length ? "done in part" : "done", { phase, open: listed(answer.open) })}`;
+      return `done: ${answer.needs.length ? `Your own checkout needs this first:\n${bullets(answer.needs)}\n\n` : ""}${protocol("wave-executor", answer.open.length ? "done in part" : "done", { phase, open: listed(answer.open) })}`;
   }
 }

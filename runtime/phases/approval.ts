@@ -1,11 +1,14 @@
 import { join } from "node:path";
 import type { Approval, ApprovedPlan } from "../generated/approval";
 import { validate } from "../generated/validate/approval";
+import { phaseOf } from "../plans/ids";
 import type { Phase } from "../plans/phase";
 import { values } from "../plans/plan";
 import { readConfig } from "../project/config";
+import type { History, Landed } from "../project/history";
 import type { Project } from "../project/locate";
 import { readJson } from "../system/files";
+import { tidy } from "../waves/paths";
 
 export const approvalPath = ({ local }: Project, phase: string) => join(local, "approvals", `${phase}.json`);
 
@@ -15,7 +18,7 @@ export const readApproval = (project: Project, phase: string) =>
 /** The values of a phase's plans that approval pins. */
 export function pinnedPlans(phase: Phase): ApprovedPlan[] {
   const waveOf = new Map(phase.waves.flatMap((wave, index) => wave.map((id) => [id, index + 1])));
-  return phase.plans.map(({ id, file, title, needs, files, checks, questions }) => ({
+  return phase.plans.map(({ id, file, title, needs, files, checks, questions, expectFail, resources, commands }) => ({
     id,
     file,
     title,
@@ -24,19 +27,47 @@ export function pinnedPlans(phase: Phase): ApprovedPlan[] {
     files: values(files),
     checks: values(checks),
     questions,
+    expectFail: expectFail && values(expectFail),
+    resources,
+    commands,
   }));
 }
 
+/** The commands that the scaffolds of other phases have brought. */
+export const scaffolded = ({ completed }: Landed, except?: string): Approval["commands"] =>
+  Object.assign(
+    {},
+    ...Object.values(completed).map(({ plan, commands }) => (phaseOf(plan) === except ? {} : commands)),
+  );
+
 /** What approving the phase now would pin. */
-export function proposal(project: Project, phase: Phase, branch: string): Approval {
-  const { commands, isolation } = readConfig(project);
-  return { version: 1, branch, isolation, commands: { ...commands }, plans: pinnedPlans(phase) };
+export function proposal(project: Project, phase: Phase, { head, landed }: History): Approval {
+  const { commands, scopes, isolation } = readConfig(project);
+  return {
+    version: 1,
+    branch: head.branch,
+    isolation,
+    commands: { ...scaffolded(landed, phase.id), ...commands },
+    scopes: scopes.length
+      ? scopes.map(({ path, uses, ...own }) => ({ path: tidy(path), uses: uses?.map(tidy), commands: own }))
+      : undefined,
+    plans: pinnedPlans(phase),
+  };
 }
 
-/** The project's own gates, quickest first. */
-export const suiteOf = ({ commands }: Pick<Approval, "commands">) => [
-  ...new Set(["lint", "typecheck", "test"].flatMap((name) => commands[name] ?? [])),
-];
+/** Every command that an approval lets the runtime run, each with what it belongs to. */
+export function commandRows({ commands, scopes = [], plans }: Approval): string[] {
+  const named = (owner: string, list: Approval["commands"] = {}) =>
+    Object.entries(list).map(([name, command]) => `${owner}${name}: ${command}`);
+  return [
+    ...named("", commands),
+    ...scopes.flatMap((scope) => named(`${scope.path} `, scope.commands)),
+    ...plans.flatMap((plan) => [
+      ...named(`${plan.id} `, plan.commands),
+      ...plan.checks.map((command) => `${plan.id}: ${command}`),
+    ]),
+  ];
+}
 
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
@@ -56,11 +87,20 @@ export function drift(approved: Approval, now: Approval): { changes: string[]; m
     ...names
       .filter((name) => approved.commands[name] !== now.commands[name])
       .map((name) => `the ${name} command changed`),
+    ...(same(approved.scopes, now.scopes) ? [] : ["the scopes changed"]),
     ...(approved.isolation === now.isolation ? [] : ["isolation changed"]),
     ...now.plans.flatMap((plan) => {
       const old = before.get(plan.id);
       if (!old) return [`${plan.id} is new`];
-      const parts = { checks: "checks", questions: "questions", files: "files", dependsOn: "dependencies" } as const;
+      const parts = {
+        checks: "checks",
+        questions: "questions",
+        files: "files",
+        dependsOn: "dependencies",
+        expectFail: "expected failures",
+        resources: "resources",
+        commands: "commands",
+      } as const;
       const changed = (Object.keys(parts) as (keyof typeof parts)[]).filter((key) => !same(old[key], plan[key]));
       return changed.length ? [`the ${changed.map((key) => parts[key]).join(" and ")} of ${plan.id} changed`] : [];
     }),

@@ -1,17 +1,22 @@
 import { decisionFiles } from "../briefs/sources";
-import type { Approval } from "../generated/approval";
+import type { Approval, ApprovedPlan } from "../generated/approval";
 import { ownedPaths } from "../install/owned";
+import { splitFrontMatter } from "../plans/fields";
 import type { Phase } from "../plans/phase";
 import { values } from "../plans/plan";
+import { CONFIG } from "../project/config";
+import { readHistory } from "../project/history";
 import type { Project } from "../project/locate";
+import { readDocument } from "../project/planning";
+import { hasPassed } from "../state/fold";
 import { Problem } from "../state/problem";
 import { count, listed, oneLine } from "../state/words";
-import { writeJson } from "../system/files";
-import { dirtyFiles, headOf, literal } from "../system/git";
+import { digest, writeJson } from "../system/files";
+import { dirtyFiles, git, headOf, literal, tryGit } from "../system/git";
 import { withLock } from "../system/lock";
 import type { Entry } from "../system/log";
-import { covering } from "../waves/paths";
-import { approvalPath, proposal, sameTerms } from "./approval";
+import { covering, leavesProject } from "../waves/paths";
+import { approvalPath, commandRows, drift, proposal, sameTerms } from "./approval";
 import { check, showFindings } from "./check";
 import { commitPaths, subjectFor } from "./commits";
 import { WORK } from "./keep";
@@ -28,25 +33,69 @@ export function propose(project: Project, phase: Phase): Approval {
       `Phase ${phase.id} fails its check.\n${showFindings(failures)}`,
       `Mend that, then run: mindforge check ${phase.id}`,
     );
-  const { commit, branch } = headOf(project.root);
-  if (!commit) throw new Problem("This repository has no commit yet.", "Run: mindforge init --yes");
-  if (!branch) throw new Problem("HEAD is detached, so the phase has no branch to land on.", "Switch to a branch.");
-  return proposal(project, phase, branch);
+  const history = readHistory(project);
+  if (!history.head.commit) throw new Problem("This repository has no commit yet.", "Run: mindforge init --yes");
+  if (!history.head.branch)
+    throw new Problem("HEAD is detached, so the phase has no branch to land on.", "Switch to a branch.");
+  const approval = proposal(project, phase, history);
+  const outside = approval.scopes?.find(({ path }) => leavesProject(path));
+  if (outside)
+    throw new Problem(`The scope ${outside.path} leads out of the project.`, "Use a folder inside it.", {
+      file: CONFIG,
+    });
+  const testsFirst = approval.isolation === "none" && approval.plans.find((plan) => plan.expectFail);
+  if (testsFirst)
+    throw new Problem(
+      "With isolation: none, a plan cannot wait aside.",
+      "Drop expect_fail, and join it with the plan that turns its tests green.",
+      testsFirst,
+    );
+  const prose = (file: string) =>
+    digest(splitFrontMatter(readDocument(project, file) ?? "", file).body.replace(/\s+/g, " "));
+  return { ...approval, plans: approval.plans.map((plan) => ({ ...plan, prose: prose(plan.file) })) };
 }
+
+/** On the repository's default branch, a name for a branch of the phase's own. */
+export function branchToOffer({ root }: Project, phase: string): string | undefined {
+  const remote = tryGit(root, ["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]).out.replace("origin/", "");
+  return (remote ? [remote] : ["main", "master", "trunk"]).includes(headOf(root).branch) ? `phase-${phase}` : undefined;
+}
+
+function differences(earlier: Approval, now: Approval): string[] {
+  const { changes, missing } = drift(earlier, now);
+  const before = new Map(earlier.plans.map((plan) => [plan.id, plan]));
+  const reworded = now.plans.filter((plan) => isReworded(before.get(plan.id), plan));
+  return [...changes, ...missing.map((id) => `${id} is removed`), ...reworded.map(({ id }) => `${id} is reworded`)];
+}
+
+const isReworded = (before: ApprovedPlan | undefined, now: ApprovedPlan) =>
+  before?.prose !== undefined && before.prose !== now.prose;
 
 /** What the host's prompt leaves of an 80-column terminal. Longer lines wrap, and each row counts. */
 const PROMPT_WIDTH = 74;
 const height = (lines: string[]) => lines.reduce((rows, line) => rows + Math.ceil(line.length / PROMPT_WIDTH), 0);
 
-/** Every command that approval lets the runtime run; or as many as fit in `room` rows, and how many do not. */
-export function showApproval(phase: Phase, { branch, commands, plans }: Approval, room = Infinity): string {
+/**
+ * Every command that approval lets the runtime run; or as many as fit in `room` rows, and how many do not. After an
+ * `earlier` approval, only what differs from it.
+ */
+export function showApproval(
+  phase: Phase,
+  approval: Approval,
+  { room = Infinity, earlier }: { room?: number; earlier?: Approval } = {},
+): string {
+  const known = new Set(earlier && commandRows(earlier));
+  const rows = commandRows(approval)
+    .filter((row) => !known.has(row))
+    .map((row) => `  ${oneLine(row)}`);
   const head = [
-    `Phase ${phase.id}: ${count(plans.length, "plan")} in ${count(phase.waves.length, "wave")}, onto ${branch}. Commits MindForge's files.`,
-    "Runs these unasked. That does not vouch for what scripts or tests contain:",
-  ];
-  const rows = [
-    ...Object.entries(commands).map(([name, command]) => `  ${name}: ${oneLine(command)}`),
-    ...plans.flatMap((plan) => plan.checks.map((command) => `  ${plan.id}: ${oneLine(command)}`)),
+    `Phase ${phase.id}: ${count(approval.plans.length, "plan")} in ${count(phase.waves.length, "wave")}, onto ${approval.branch}. Commits MindForge's files.`,
+    ...(earlier
+      ? [
+          `Since the last approval: ${listed(differences(earlier, approval), room < Infinity ? 4 : Infinity) || "no change"}.`,
+        ]
+      : []),
+    ...(rows.length ? ["Runs these unasked. That does not vouch for what scripts or tests contain:"] : []),
   ];
   if (height([...head, ...rows]) <= room) return [...head, ...rows].join("\n");
   const shown = rows.slice(0, room).filter((_, index) => height([...head, ...rows.slice(0, index + 1)]) < room);
@@ -57,25 +106,25 @@ export function showApproval(phase: Phase, { branch, commands, plans }: Approval
   ].join("\n");
 }
 
-/** What a new approval means for work that was judged on other terms. */
+/** What a new approval means for work that was begun on other terms. */
 function outdatedBy({ plans, approval: earlier }: Scene, approval: Approval): Entry[] {
   const terms = new Map(approval.plans.map((plan) => [plan.id, plan]));
   return plans.flatMap((plan): Entry[] => {
     const now = terms.get(plan.id);
-    if (!plan.record.attempts || plan.status === "completed" || (now && sameTerms(plan, now))) return [];
+    const reworded = now !== undefined && isReworded(plan, now);
+    if (!plan.record.attempts || plan.status === "completed" || (now && sameTerms(plan, now) && !reworded)) return [];
     // On another branch, another plan under the same number is no edit of this one.
     if (!now || earlier?.branch !== approval.branch) return [{ event: "task_dropped", plan: plan.id }];
-    if (plan.status === "skipped") return [{ event: "task_reopened", plan: plan.id, mode: "work" }];
-    return ["passed", "waiting"].includes(plan.status)
-      ? [{ event: "task_reopened", plan: plan.id, mode: "judge" }]
-      : [];
+    if (plan.status === "failed" || !plan.record.attempt) return [];
+    return [{ event: "task_reopened", plan: plan.id, mode: hasPassed(plan.record) && !reworded ? "judge" : "work" }];
   });
 }
 
 /** Pins the phase, and commits MindForge's own files so that worktrees have them. */
-export async function approve(project: Project, phase: Phase) {
-  const approval = propose(project, phase);
-  const { plans } = survey(project, phase);
+export async function approve(project: Project, phase: Phase, newBranch?: string) {
+  const proposed = propose(project, phase);
+  const approval = { ...proposed, branch: newBranch ?? proposed.branch };
+  const { plans, approval: earlier } = survey(project, phase);
   const busy = plans.filter(
     (plan) =>
       plan.record.attempt &&
@@ -87,6 +136,7 @@ export async function approve(project: Project, phase: Phase) {
       `isolation cannot change while ${listed(busy.map((plan) => plan.id))} is unfinished.`,
       "Change it back until that has landed.",
     );
+  if (newBranch) git(project.root, ["switch", "--quiet", "--create", newBranch]);
   ignoreViews(project);
   const documents = ["PROJECT.md", "REQUIREMENTS.md", "ROADMAP.md", "DEBUG.md", ".gitignore"].map(
     (name) => `.planning/${name}`,
@@ -116,5 +166,5 @@ export async function approve(project: Project, phase: Phase) {
   const named = uncommitted.filter(
     covering(phase.plans.flatMap((plan) => [...values(plan.files), ...values(plan.context)])),
   );
-  return { approval, uncommitted: [...new Set([...named, ...uncommitted])] };
+  return { approval, earlier, uncommitted: [...new Set([...named, ...uncommitted])] };
 }

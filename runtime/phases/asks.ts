@@ -1,6 +1,6 @@
 import type { Failure } from "../generated/event";
 import { readConfig } from "../project/config";
-import { bullets, clipped, count, listed } from "../state/words";
+import { bullets, clipped, count, indent, listed } from "../state/words";
 import type { Question, Standing } from "../waves/step";
 import type { Scene } from "./situation";
 import { slotDir } from "./slots";
@@ -8,6 +8,7 @@ import { slotDir } from "./slots";
 export const OPTIONS = [
   "approve",
   "accept",
+  "answer",
   "confirm",
   "reject",
   "debug",
@@ -34,6 +35,7 @@ export interface Ask {
     | "failed"
     | "silent"
     | "confirm"
+    | "question"
     | "skipped"
     | "blocked";
   reason: string;
@@ -105,6 +107,18 @@ export function askFor(scene: Scene, question: Question): Ask {
         const reason = `The suite is red on ${head.branch} itself, before any plan's work. ${names.length ? `Failing:\n${bullets(names)}` : failure.reason}`;
         return ask("baseline", reason, names.length ? ["accept", "retry", "abort"] : ["retry", "abort"], { failure });
       }
+      if (kind === "review") {
+        const merged = plans.filter(({ id }) => question.stop.plans?.includes(id));
+        const checks = merged.flatMap(({ id, questions }) => questions.map((text) => `${id}: ${text}`));
+        const reason = `The merge of ${listed(merged.map(({ id }) => id))} tested green, and waits for a person${checks.length ? ` to check:\n${bullets(checks)}` : "."}`;
+        // The plan that an answer is about, where there is no doubt.
+        const asking = merged.filter((plan) => plan.questions.length);
+        const [only, second] = asking.length ? asking : merged;
+        return ask("confirm", reason, ["confirm", "reject", "skip", "abort"], {
+          plan: second ? undefined : only?.id,
+          dir: slot && slotDir(project, slot),
+        });
+      }
       const plan = plans.find(({ id }) => id === question.stop.plan);
       return ask(
         "wave",
@@ -132,15 +146,15 @@ export function askFor(scene: Scene, question: Question): Ask {
         about(question.plan),
       );
     }
-    case "confirm":
+    case "question":
       return ask(
-        "confirm",
-        `A person must check ${named(question.plan)}:\n${bullets(question.plan.questions)}`,
-        ["confirm", "reject", "skip"],
+        "question",
+        `The worker on ${named(question.plan)} asks:\n${indent(question.plan.record.question ?? "")}`,
+        ["answer", "skip", "abort"],
         about(question.plan),
       );
     case "skipped": {
-      const waiting = plans.filter((plan) => plan.status === "pending").map((plan) => plan.id);
+      const waiting = plans.filter((plan) => plan.status === "pending" || plan.record.gathered).map((plan) => plan.id);
       return ask(
         "skipped",
         `Nothing more can run: ${named(question.plan)} was skipped, and ${listed(waiting)} must wait for it.`,

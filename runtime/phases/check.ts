@@ -4,13 +4,14 @@ import { hasPersona } from "../briefs/personas";
 import { checkPhase, type Surroundings, type Verdict, verdictOf } from "../plans/check";
 import { phaseOf } from "../plans/ids";
 import type { Phase } from "../plans/phase";
-import type { Finding } from "../plans/plan";
+import { type Finding, finding } from "../plans/plan";
 import { type Landed, readHistory } from "../project/history";
 import type { Project } from "../project/locate";
 import { findPhase, loadPhase, PHASES, phaseFolders, uncoveredBy } from "../project/planning";
 import { symlinkGuard } from "../project/symlinks";
 import { describe } from "../state/problem";
-import { realPath, statOf } from "../system/files";
+import { listFolder, realPath, statOf } from "../system/files";
+import { pinnedPlans, sameTerms } from "./approval";
 
 export interface Checked {
   verdict: Verdict;
@@ -45,8 +46,27 @@ function surroundings(project: Project, phase: Phase): Surroundings {
   };
 }
 
+function editedAfterLanding(project: Project, phase: Phase): Finding[] {
+  // Summaries come with a landing. Without one there is no need to ask git.
+  if (!listFolder(join(project.root, phase.dir)).some((file) => file.startsWith("SUMMARY-"))) return [];
+  const { completed } = readHistory(project).landed;
+  return pinnedPlans(phase)
+    .filter((plan) => !sameTerms(completed[plan.id] ?? plan, plan))
+    .map(({ id, file }) =>
+      finding(
+        "WARN",
+        "edited_after_landing",
+        { file, line: 1 },
+        `${id} landed with other files or checks, so it no longer counts as complete.`,
+        "Undo the edit, and write a follow-up plan.",
+      ),
+    );
+}
+
 export function check(project: Project, phase: Phase): Checked {
-  const findings = checkPhase(phase, phase.dir.startsWith(PHASES) ? surroundings(project, phase) : undefined);
+  const isPhase = phase.dir.startsWith(PHASES);
+  const findings = checkPhase(phase, isPhase ? surroundings(project, phase) : undefined);
+  findings.push(...(isPhase && project.local ? editedAfterLanding(project, phase) : []));
   return { verdict: verdictOf(findings), phase, findings };
 }
 

@@ -7,6 +7,7 @@ import { listed } from "../state/words";
 import { withLock } from "../system/lock";
 import { nextStep, type Standing } from "../waves/step";
 import { type Ask, askFor, blockedAsk } from "./asks";
+import { checkoutNeeds } from "./dependencies";
 import { ASIDE, Blocked, ensureJob, isBusyAside, jobEnds } from "./jobs";
 import { land, reconcile } from "./land";
 import { leaseOf, writeLease } from "./leases";
@@ -14,6 +15,7 @@ import { record } from "./record";
 import { isApproved, type Scene, survey, type Viewpoint } from "./situation";
 import { slotDir } from "./slots";
 import { measureBaseline, start } from "./start";
+import { gather } from "./trial";
 
 export interface Dispatched {
   id: string;
@@ -28,7 +30,7 @@ export type Answer =
   | { action: "dispatch"; wave: number; plans: Dispatched[]; queued: string[] }
   | { action: "wait"; on: "workers" | "checks"; reason: string }
   | Ask
-  | { action: "done"; open: string[] };
+  | { action: "done"; open: string[]; needs: string[] };
 
 interface Busy {
   jobs: string[];
@@ -96,6 +98,7 @@ function step(project: Project, phase: Phase, viewpoint: Viewpoint): Answer | Bu
       return aside("The suite is running on your branch, before any plan starts.");
     case "start":
       return aside(`Worktrees are being set up for ${listed(ids(next.plans))}.`);
+    case "gather":
     case "land":
       return aside(`The merge of ${listed(ids(next.plans))} is being tested.`);
     case "dispatch":
@@ -108,6 +111,7 @@ function step(project: Project, phase: Phase, viewpoint: Viewpoint): Answer | Bu
       if (busy) return { jobs: [ASIDE], reason: "The last wave is landing." };
       return {
         action: "done",
+        needs: checkoutNeeds(scene),
         open: scene.plans.filter((plan) => plan.status !== "completed").map((plan) => `${plan.id} (${plan.status})`),
       };
   }
@@ -118,7 +122,9 @@ function refuseUnready({ plans, only = [] }: Scene): void {
     const plan = plans.find((other) => other.id === id);
     if (!plan) throw new Problem(`There is no plan ${id} in this phase.`, "mindforge status lists the plans.");
     const unmet = plan.dependsOn.filter(
-      (need) => !only.includes(need) && plans.find((other) => other.id === need)?.status !== "completed",
+      (need) =>
+        !only.includes(need) &&
+        !plans.some((other) => other.id === need && (other.status === "completed" || other.record.gathered)),
     );
     if (unmet.length)
       throw new Problem(`${id} depends on ${listed(unmet)}, not yet completed.`, "Name those plans too.");
@@ -151,6 +157,7 @@ export async function advance(project: Project, id: string, viewpoint: Viewpoint
     if (!isApproved(scene)) return;
     if (next.do === "baseline") await measureBaseline(scene);
     else if (next.do === "start" && next.plans[0]) await start(scene, next.plans[0]);
+    else if (next.do === "gather") await gather(scene, next.plans);
     else if (next.do === "land") await land(scene, next.plans);
     else return;
   }

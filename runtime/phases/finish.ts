@@ -40,6 +40,13 @@ function outcome({ id, status, record }: Standing): Finished {
     case "completed":
       return { plan: id, status: "passed", reason: `Its gates passed${work ? ` on ${work.commit.slice(0, 7)}` : ""}.` };
     case "waiting":
+      if (record.question)
+        return {
+          plan: id,
+          status: "failed",
+          waiting: true,
+          reason: "It is not judged until its question is answered.",
+        };
       return {
         plan: id,
         status: "passed",

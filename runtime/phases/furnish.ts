@@ -39,7 +39,8 @@ function included(root: string): string[] {
     : [];
   const hooks = tryGit(root, ["config", "core.hooksPath"]).out;
   const hookFiles = hooks && !leavesProject(hooks) ? gitPaths(root, ["ls-files", "--others", "--", hooks]) : [];
-  const input = [...named, ...hookFiles].join("\0");
+  // A copied Python environment would still point at the main checkout.
+  const input = [...named.filter((file) => !/(^|\/)\.?venv\//.test(file)), ...hookFiles].join("\0");
   return input ? tryGit(root, ["check-ignore", "-z", "--stdin"], { input }).out.split("\0").filter(Boolean) : [];
 }
 

@@ -11,12 +11,13 @@ import { isAlive, sleep, startDetached } from "../system/processes";
  */
 export type Job =
   | { kind: "advance"; phase: string; only?: string[]; holder?: string }
-  | { kind: "verify"; phase: string }
+  | { kind: "verify" | "preview"; phase: string }
   | { kind: "judge"; phase: string; plan: string };
 
 /** Jobs that hand out slots share one name, so that only one of them runs at a time. */
 export const ASIDE = "aside";
-const nameOf = (job: Job) => (job.kind === "judge" ? job.plan : ASIDE);
+const nameOf = (job: Job) =>
+  job.kind === "judge" ? job.plan : job.kind === "preview" ? `preview-${job.phase}` : ASIDE;
 const pathOf = ({ local }: Project, name: string, ending: string) => join(local, "jobs", `${name}.${ending}`);
 const errorPath = (project: Project, job: Job) =>
   pathOf(project, `${job.kind}-${job.kind === "judge" ? job.plan : job.phase}`, "error");
@@ -50,6 +51,10 @@ export function ensureJob(project: Project, job: Job): string {
   );
   return name;
 }
+
+/** A preview ends by itself once its merge is decided on. Its slot must not be used again before that. */
+export const previewsEnd = (project: Project, phase: string) =>
+  jobEnds(project, [`preview-${phase}`], Date.now() + 60_000);
 
 export class Blocked extends Problem {
   constructor(reason: string) {

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { benchFor } from "../gates/bench";
 import { undoWrites } from "../gates/checks";
 import { GATES, type Subject } from "../gates/gates";
 import type { Failure, Work } from "../generated/event";
@@ -17,7 +18,6 @@ import { gitDirOf, keepCommit, snapshot, WORK } from "./keep";
 import { attemptOf, record, taskFailed } from "./record";
 import { type ApprovedScene, type Scene, survey } from "./situation";
 import { CHECKOUT, slotDir, slotOn, unjam } from "./slots";
-import { benchIn } from "./start";
 import { writeSummary } from "./views";
 
 /** An agent may have left its branch. What is checked out is the work, and the branch follows it. */
@@ -61,7 +61,7 @@ function subjectOf(scene: ApprovedScene, plan: Standing, { slot, base }: Attempt
   const isDeclared = covering(plan.files);
   const work: Work = { commit, changed, undeclared: changed.filter((file) => !isDeclared(file)), checks: [] };
   return {
-    bench: benchIn(scene, slot),
+    bench: benchFor(scene, slot, plan),
     plan,
     work,
     recheck: plan.record.resume?.mode === "recheck",

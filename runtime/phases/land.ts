@@ -1,25 +1,23 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Bench, failingIn, firstRed, measure, planSeries, suiteSeries } from "../gates/checks";
 import { codeTree } from "../gates/evidence";
 import type { Landing, Stop } from "../generated/event";
+import { readConfig } from "../project/config";
 import { Problem } from "../state/problem";
 import { indent, listed } from "../state/words";
 import { writeWhole } from "../system/files";
 import { git, gitPaths, headOf, isAncestor, isIgnored, literal, tipOf, tryGit } from "../system/git";
 import { withLock } from "../system/lock";
 import type { Entry } from "../system/log";
-import { nextStep, type Standing } from "../waves/step";
+import type { Standing } from "../waves/step";
 import { termsOf } from "./approval";
 import { commitRecords, commitStaged, subjectFor, templated } from "./commits";
-import { wasMended } from "./judge";
-import { keepCommit } from "./keep";
-import { blame, mergeAside, type Part, partOf } from "./merge";
-import { attemptOf, gateFailed, record } from "./record";
+import type { Part } from "./merge";
+import { attemptOf, record } from "./record";
 import { sealOf } from "./seal";
 import { type ApprovedScene, type Scene, survey } from "./situation";
 import { park, resetTo, slotDir, slotOn } from "./slots";
-import { openBench } from "./start";
+import { tryMerge } from "./trial";
 import { summaryOf, summaryPath, writeSummary } from "./views";
 
 /** Logs a landing that has reached HEAD, even if the process that made it died first. Call it under the lock. */
@@ -36,22 +34,6 @@ export function reconcile(scene: Scene): Scene {
     failing,
     through,
   });
-}
-
-/** Stops the wave, and leaves the plan at fault checked out for whoever mends it. */
-function stopWave(scene: ApprovedScene, { slot }: Bench, stop: Stop): void {
-  const { project, inPlace } = scene;
-  const branch = scene.plans.find((plan) => plan.id === stop.plan)?.record.attempt?.branch;
-  const held = branch && !inPlace ? slotOn(project, branch) : slot;
-  if (branch && !inPlace) {
-    keepCommit(project.root, "stopped", stop.commit);
-    if (!held) tryGit(slotDir(project, slot), ["checkout", "--quiet", "--force", branch]);
-  }
-  record(
-    scene,
-    { event: "phase_stopped", stop: { ...stop, slot: branch && (held ?? slot) } },
-    gateFailed(stop.failure, stop.plan),
-  );
 }
 
 /**
@@ -120,46 +102,34 @@ function releaseBranches({ project }: Scene, plans: Standing[]): void {
   }
 }
 
-/** Merges a wave aside, tests it and lands it. If the user's branch moves meanwhile, it returns to be called again. */
+/** Tests a merge in full and lands it, unless a person must see it first. If the user's branch moves meanwhile, it returns to be called again. */
 export async function land(scene: ApprovedScene, plans: Standing[]): Promise<void> {
-  const { project, phase, head, approval, inPlace } = scene;
-  const mended = inPlace ? [] : plans.filter((plan) => wasMended(scene, plan));
-  if (mended.length)
-    return void record(scene, ...mended.map(({ id }): Entry => ({ event: "task_reopened", plan: id, mode: "judge" })));
-  const bench = openBench(scene);
+  const { project, phase, head, inPlace } = scene;
+  const trial = await tryMerge(scene, plans, "land");
+  const failing = await trial?.test();
+  if (!trial || !failing) return;
+  const { bench, parts, isCurrent, test } = trial;
   const dir = slotDir(project, bench.slot);
-  const parts: Part[] = [];
-  for (const plan of inPlace ? [] : plans) {
-    const part = partOf(bench, plan, head.commit);
-    if ("kind" in part) return stopWave(scene, bench, part);
-    parts.push(part);
+  const unseen = plans.filter(
+    (plan) => !plan.record.confirmed && (plan.questions.length || readConfig(project).land === "ask"),
+  );
+  if (unseen.length) {
+    const failure = { gate: "person", reason: "The tested merge waits for a person." };
+    const stop: Stop = {
+      kind: "review",
+      failure,
+      commit: headOf(dir).commit,
+      slot: bench.slot,
+      plans: plans.map(({ id }) => id),
+    };
+    return void record(scene, { event: "phase_stopped", stop });
   }
-  const conflict = inPlace ? undefined : mergeAside(bench, head.commit, parts);
-  if (conflict) return stopWave(scene, bench, conflict);
-
-  const test = async () => {
-    const measured = await measure(bench, [...planSeries(plans), ...suiteSeries(approval)]);
-    const red = firstRed(measured);
-    if (!red) return failingIn(measured);
-    const stop: Stop = inPlace
-      ? { kind: "suite", plan: plans[0]?.id, commit: head.commit, failure: red.failure }
-      : await blame(bench, head.commit, parts, red);
-    if (isCurrent()) stopWave(scene, bench, stop);
-    return undefined;
-  };
-  const isCurrent = () => {
-    const now = survey(project, phase, { only: scene.only });
-    const step = nextStep(now);
-    const attempts = (list: Standing[]) => JSON.stringify(list.map((plan) => [attemptOf(plan), plan.checks]));
-    return now.head.commit === head.commit && step.do === "land" && attempts(step.plans) === attempts(plans);
-  };
-  const failing = await test();
-  if (!failing || !isCurrent()) return;
 
   const completed = plans.map((plan, index) => ({
     plan: plan.id,
     commit: parts[index]?.commit ?? plan.record.work?.commit ?? head.commit,
     ...termsOf(plan),
+    commands: plan.commands,
   }));
   const seal = sealOf(scene, { completed });
   const summaries = plans.map((plan) => [summaryPath(project, plan), summaryOf(project, plan)] as const);

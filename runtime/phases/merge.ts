@@ -1,10 +1,13 @@
-import { type Bench, firstRed, type Measured, measure } from "../gates/checks";
+import type { Bench } from "../gates/bench";
+import { firstRed, type Measured, measure } from "../gates/checks";
+import { isUnnamed } from "../gates/evidence";
 import type { Failure, Stop } from "../generated/event";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
 import { gitPaths, headOf, isAncestor, tryGit } from "../system/git";
 import type { Standing } from "../waves/step";
-import { templated } from "./commits";
+import { commitStaged, templated } from "./commits";
+import { joinDependencies } from "./dependencies";
 import { refreshIgnored } from "./furnish";
 import { resetTo, slotDir } from "./slots";
 import { baselineStop } from "./start";
@@ -13,21 +16,19 @@ import { baselineStop } from "./start";
 export interface Part {
   plan: string;
   commit: string;
+  testsFirst?: boolean;
 }
 
-/** Runs a merge or a rebase. A conflict is undone and returned as a stop; any other refusal is thrown. */
-function attempt(dir: string, plan: string, onto: string, args: string[]): Stop | undefined {
-  const { ok, said } = tryGit(dir, ["-c", "rerere.enabled=false", "-c", "rebase.updateRefs=false", ...args]);
-  if (ok) return undefined;
-  const files = gitPaths(dir, ["diff", "--name-only", "--diff-filter=U"]);
+/** Runs a merge or a rebase, and returns the files in conflict. Any other refusal is thrown. */
+function conflictsOf(dir: string, plan: string, args: string[]): string[] {
+  const settings = ["rerere.enabled=false", "rebase.updateRefs=false", "merge.conflictStyle=diff3"].flatMap(
+    (setting) => ["-c", setting],
+  );
+  const { ok, said } = tryGit(dir, [...settings, ...args]);
+  const files = ok ? [] : gitPaths(dir, ["diff", "--name-only", "--diff-filter=U"]);
+  if (ok || files.length) return files;
   tryGit(dir, [args[0] ?? "", "--abort"]);
-  if (!files.length) throw new Problem(`git refused to merge ${plan}:\n${said}`, "Mend what it names, then try again.");
-  return {
-    kind: "conflict",
-    plan,
-    commit: onto,
-    failure: { gate: "merge", reason: `It has a merge conflict in ${listed(files)}.` },
-  };
+  throw new Problem(`git refused to merge ${plan}:\n${said}`, "Mend what it names, then try again.");
 }
 
 /** If the user's branch was rewritten since a plan began, merging would bring the dropped commits back; so it is rebased. */
@@ -36,24 +37,40 @@ export function partOf({ project, slot }: Bench, { id, record }: Standing, head:
   const { origin = head } = record.attempt ?? {};
   const commit = record.work?.commit ?? head;
   if (origin === head || isAncestor(dir, origin, head)) return { plan: id, commit };
-  return (
-    attempt(dir, id, head, ["rebase", "--quiet", "--no-autostash", "--onto", head, origin, commit]) ?? {
-      plan: id,
-      commit: headOf(dir).commit,
-    }
-  );
+  const files = conflictsOf(dir, id, ["rebase", "--quiet", "--no-autostash", "--onto", head, origin, commit]);
+  if (!files.length) return { plan: id, commit: headOf(dir).commit };
+  tryGit(dir, ["rebase", "--abort"]);
+  return {
+    kind: "conflict",
+    plan: id,
+    commit: head,
+    failure: { gate: "merge", reason: `It has a merge conflict in ${listed(files)}.` },
+  };
 }
 
-function mergeOne({ project, slot }: Bench, { plan, commit }: Part): Stop | undefined {
+async function mergeOne(bench: Bench, { plan, commit }: Part): Promise<Stop | undefined> {
+  const { project, slot } = bench;
   const dir = slotDir(project, slot);
+  const onto = headOf(dir).commit;
   const message = templated(project, `Merge plan ${plan}`);
-  return attempt(dir, plan, headOf(dir).commit, ["merge", "--quiet", "--ff", "--no-autostash", "-m", message, commit]);
+  const files = conflictsOf(dir, plan, ["merge", "--quiet", "--ff", "--no-autostash", "-m", message, commit]);
+  if (!files.length) return undefined;
+  const failure = await joinDependencies(bench, files);
+  if (failure) resetTo(dir, onto);
+  else commitStaged(project, dir, message);
+  return failure && { kind: "conflict", plan, commit: onto, failure };
 }
 
-export function mergeAside(bench: Bench, head: string, parts: Part[]): Stop | undefined {
-  resetTo(slotDir(bench.project, bench.slot), head);
+/** Merges the parts onto `head`, or onto `gathered`: an earlier merge of `head` and some of them. */
+export async function mergeAside(
+  bench: Bench,
+  head: string,
+  parts: Part[],
+  gathered?: string,
+): Promise<Stop | undefined> {
+  resetTo(slotDir(bench.project, bench.slot), gathered ?? head);
   for (const part of parts) {
-    const conflict = mergeOne(bench, part);
+    const conflict = await mergeOne(bench, part);
     if (conflict) return conflict;
   }
   return undefined;
@@ -62,6 +79,7 @@ export function mergeAside(bench: Bench, head: string, parts: Part[]): Stop | un
 /** Finds who made a merge red: the user's own branch, or else the first plan whose merge brings the failure. */
 export async function blame(
   bench: Bench,
+  before: Bench,
   head: string,
   parts: Part[],
   red: Measured & { failure: Failure },
@@ -73,21 +91,24 @@ export async function blame(
     refreshIgnored(project, slot, dir);
   };
   moveTo(head);
-  // Measured afresh: a database that went down since the last run is no plan's fault either.
-  const baseline = red.plan ? undefined : await baselineStop(bench, head, true);
+  // A failure with no name may be the machine's and not the code's, so only for that is the base measured again.
+  const baseline = red.plan ? undefined : await baselineStop(before, head, red.failure.tests?.some(isUnnamed));
   if (baseline) return baseline;
 
   // A plan's check means nothing without that plan, so its owner goes first.
   const order = parts.toSorted((a, b) => Number(b.plan === red.plan) - Number(a.plan === red.plan));
+  // A tests-first plan is red by design, so the fault lies with a plan that was to turn it green.
+  const suspects = order.some((part) => !part.testsFirst) ? order.filter((part) => !part.testsFirst) : order;
   let culprit: Stop = { kind: "suite", commit: head, failure: red.failure };
   for (const [index, part] of order.entries()) {
-    const before = headOf(dir).commit;
+    const onto = headOf(dir).commit;
     const others = order.slice(0, index).map(({ plan }) => plan);
     const reason = `${others.length ? `Merged with ${listed(others)}, ` : "After its merge, "}${red.failure.reason}`;
-    culprit = { kind: "suite", plan: part.plan, commit: before, failure: { ...red.failure, reason } };
-    if (index === order.length - 1) break;
-    const conflict = mergeOne(bench, part);
+    culprit = { kind: "suite", plan: part.plan, commit: onto, failure: { ...red.failure, reason } };
+    if (part === suspects.at(-1)) break;
+    const conflict = await mergeOne(bench, part);
     if (conflict) return conflict;
+    if (!suspects.includes(part)) continue;
     refreshIgnored(project, slot, dir);
     const tests = firstRed(await measure(bench, [red]))?.failure.tests;
     if (tests?.some((name) => red.failure.tests?.includes(name))) break;

@@ -4,6 +4,7 @@ import { explain } from "../state/problem";
 import { advance } from "./execute";
 import { type Job, reportBlocked } from "./jobs";
 import { judge } from "./judge";
+import { serve } from "./preview";
 import { record } from "./record";
 import { isApproved, survey } from "./situation";
 import { verifyNow } from "./verify";
@@ -14,6 +15,8 @@ async function perform(project: Project, job: Job): Promise<void> {
       return advance(project, job.phase, { only: job.only, holder: job.holder });
     case "verify":
       return verifyNow(project, job.phase);
+    case "preview":
+      return serve(project, findPhase(project, job.phase));
     case "judge": {
       const scene = survey(project, findPhase(project, job.phase));
       if (isApproved(scene)) await judge(scene, job.plan);

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import type { Mode } from "../generated/event";
 import type { Phase } from "../plans/phase";
+import { readState } from "../project/history";
 import type { Project } from "../project/locate";
 import { SKIP_GATE } from "../state/fold";
 import { misuse } from "../state/problem";
@@ -11,9 +12,10 @@ import { nextStep, type Standing, type Status } from "../waves/step";
 import { approvalPath } from "./approval";
 import { approve } from "./approve";
 import { type Ask, askFor, type Option } from "./asks";
+import { previewsEnd } from "./jobs";
 import { wasMended } from "./judge";
 import { leaseOf, writeLease } from "./leases";
-import { attemptOf, record, taskFailed } from "./record";
+import { attemptOf, record } from "./record";
 import { type Scene, survey } from "./situation";
 import { park, slotOn } from "./slots";
 
@@ -27,16 +29,22 @@ export interface Choice {
 const UNASKED: Partial<Record<Status, Option[]>> = {
   pending: ["skip", "recheck"],
   running: ["wait", "restart", "skip"],
-  waiting: ["confirm", "reject", "skip"],
+  waiting: ["answer", "skip"],
   failed: ["debug", "retry", "skip", "recheck"],
   skipped: ["debug", "retry", "recheck"],
 };
 
 /** The question that a choice answers and the plan that it applies to. Throws if it fits nothing. */
-export function subjectOfChoice(scene: Scene, { option, plan: named }: Choice): { ask?: Ask; plan?: Standing } {
+export function subjectOfChoice(scene: Scene, { option, plan: named, note }: Choice): { ask?: Ask; plan?: Standing } {
+  if (option === "answer" && !note) throw misuse("An answer needs its text.", "Add --note '<the answer>'.");
   const next = nextStep(scene);
   const ask = next.do === "ask" ? askFor(scene, next.question) : undefined;
   const byId = (id?: string) => scene.plans.find((plan) => plan.id === id);
+  if (ask?.kind === "confirm" && ["reject", "skip"].includes(option)) {
+    const merged = scene.stop?.plans ?? [];
+    if (merged.includes(named ?? ask.plan ?? "")) return { ask, plan: byId(named ?? ask.plan) };
+    throw misuse(`Say which plan to ${option}.`, `Add --plan, with one of ${merged.join(", ")}.`);
+  }
   if (ask?.options.includes(option) && (!named || named === ask.plan)) return { ask, plan: byId(ask.plan) };
   const fitting = scene.plans.filter((plan) => UNASKED[plan.status]?.includes(option));
   const candidates = fitting.filter((plan) => (named ? plan.id === named : !ask && plan.status !== "pending"));
@@ -67,6 +75,10 @@ function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: St
   if (option === "accept")
     return stop ? [{ event: "failures_accepted", failures: stop.failing ?? {} }, resumed] : [resumed];
   if (ask?.kind === "wave" && option === "retry") return [resumed];
+  if (option === "confirm") {
+    const merged = scene.plans.filter(({ id }) => stop?.plans?.includes(id));
+    return [resumed, ...merged.map((each): Entry => ({ event: "task_confirmed", ...attemptOf(each) }))];
+  }
   if (!plan) return ask?.kind === "baseline" || !stop ? [resumed] : [];
   if (ask?.kind === "wave")
     return [resumed, reopen(plan, "debug", { onto: inPlace ? undefined : stop?.commit, failure: stop?.failure })];
@@ -81,6 +93,7 @@ function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: St
       return [reopen(plan, "work")];
     case "skip":
       return [
+        ...(ask?.kind === "confirm" ? [resumed] : []),
         {
           event: "quality_gate_failed",
           plan: plan.id,
@@ -88,14 +101,16 @@ function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: St
           reason: note ?? plan.record.failure?.reason ?? "Skipped.",
         },
       ];
-    case "confirm":
-      return [wasMended(scene, plan) ? reopen(plan, "judge") : { event: "task_confirmed", ...attemptOf(plan) }];
+    case "answer":
+      return [
+        { event: "note_added", plan: plan.id, kind: "answer", text: `${plan.record.question ?? ""}\nAnswer: ${note}` },
+        reopen(plan, "work"),
+      ];
     case "reject":
-      return taskFailed(
-        plan,
-        { gate: "person", reason: `A person rejected it. ${note ?? ""}`.trim() },
-        plan.record.work,
-      );
+      return [
+        resumed,
+        reopen(plan, "work", { failure: { gate: "person", reason: `A person sent it back. ${note ?? ""}`.trim() } }),
+      ];
     default:
       return stop ? [] : [resumed];
   }
@@ -109,7 +124,8 @@ export async function resolve(project: Project, phase: Phase, choice: Choice): P
     const { ask, plan } = subjectOfChoice(scene, choice);
     if (option === "approve") return { scene, ask, plan };
     const entries = entriesFor(scene, choice, ask, plan);
-    if (note && option !== "reject") entries.unshift({ event: "note_added", plan: plan?.id, kind: "note", text: note });
+    if (note && option !== "reject" && option !== "answer")
+      entries.unshift({ event: "note_added", plan: plan?.id, kind: "note", text: note });
     const lease = option === "wait" && plan && leaseOf(project, plan.id, plan.record);
     if (lease) writeLease(project, lease);
     if (option === "abort" || option === "revert") rmSync(approvalPath(project, phase.id), { force: true });
@@ -118,6 +134,7 @@ export async function resolve(project: Project, phase: Phase, choice: Choice): P
   });
 
   if (option === "approve") await approve(project, phase);
+  if (scene.stop?.kind === "review" && !readState(project).phases[phase.id]?.stop) await previewsEnd(project, phase.id);
   if (ask?.kind === "missing" && option === "debug") restorePlans(scene);
   const abandoned = option === "abort" || option === "revert" ? scene.plans : option === "skip" && plan ? [plan] : [];
   for (const { attempt } of abandoned.map((each) => each.record)) {

@@ -1,3 +1,4 @@
+import { hasFastTests } from "../gates/bench";
 import type { Approval } from "../generated/approval";
 import { byNumber } from "../plans/ids";
 import type { Phase } from "../plans/phase";
@@ -26,15 +27,21 @@ export function survey(project: Project, phase: Phase, viewpoint: Viewpoint = {}
   const { holder = UNKNOWN, adopts, only, history = readHistory(project) } = viewpoint;
   const { state, head, landed } = history;
   const approval = readApproval(project, phase.id);
-  const now = approval && proposal(project, phase, head.branch);
+  const now = approval && proposal(project, phase, history);
   const { changes, missing } = approval && now ? drift(approval, now) : { changes: [], missing: [] };
   // A plan counts while it is on disk or approved; the approved values are the ones that hold.
+  const { stop, baseline = false } = state.phases[phase.id] ?? {};
   const onDisk = new Map((now?.plans ?? pinnedPlans(phase)).map((plan) => [plan.id, plan]));
   const known = new Map([...onDisk.values(), ...(approval?.plans ?? [])].map((plan) => [plan.id, plan]));
   const plans = [...known.values()].map((plan): Standing => {
     const record = planRecord(state, plan.id);
     const completion = landed.completed[plan.id];
-    const status = completion && sameTerms(completion, onDisk.get(plan.id) ?? plan) ? "completed" : record.status;
+    const status =
+      completion && sameTerms(completion, onDisk.get(plan.id) ?? plan)
+        ? "completed"
+        : stop?.plans?.includes(plan.id) && record.status === "passed"
+          ? "waiting"
+          : record.status;
     return {
       ...plan,
       record,
@@ -42,7 +49,6 @@ export function survey(project: Project, phase: Phase, viewpoint: Viewpoint = {}
       worker: status === "running" ? workerOf(project, plan.id, record, { holder, adopts }) : undefined,
     };
   });
-  const { stop, baseline = false } = state.phases[phase.id] ?? {};
   // A suite that was red before the phase is measured again as soon as the user commits.
   const lapsed = stop?.kind === "baseline" && stop.commit !== head.commit;
   return {
@@ -59,6 +65,7 @@ export function survey(project: Project, phase: Phase, viewpoint: Viewpoint = {}
     baseline,
     parallel: approval ? readConfig(project).max_parallel : 0,
     inPlace: approval?.isolation === "none",
+    gathers: approval && hasFastTests(approval),
     only,
   };
 }

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { OWNER_FILE, type Project, workshop } from "../project/locate";
-import type { State } from "../state/fold";
+import { hasPassed, type State } from "../state/fold";
 import { listFolder, readRaw, writeWhole } from "../system/files";
 import { git, headOf, tryGit } from "../system/git";
 import { forgetSetup, refreshIgnored } from "./furnish";
@@ -21,7 +21,7 @@ export function freeSlot(project: Project, state: State, avoid?: string): string
   const busy = new Set([
     avoid,
     ...Object.values(state.plans).map((plan) =>
-      ["passed", "skipped"].includes(plan.status) ? undefined : plan.attempt?.slot,
+      hasPassed(plan) || plan.status === "skipped" ? undefined : plan.attempt?.slot,
     ),
     ...Object.values(state.phases).map((phase) => phase.stop?.slot),
   ]);

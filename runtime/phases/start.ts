@@ -1,5 +1,7 @@
-import { type Bench, failingIn, firstRed, measure, setUp, suiteSeries, undoWrites } from "../gates/checks";
+import { type Bench, benchIn, suiteSeries } from "../gates/bench";
+import { failingIn, firstRed, measure, setUp, undoWrites } from "../gates/checks";
 import { excerpt } from "../gates/evidence";
+import { assignPort } from "../gates/surroundings";
 import type { Failure, Stop } from "../generated/event";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
@@ -13,16 +15,12 @@ import { gateFailed, record } from "./record";
 import { type ApprovedScene, survey } from "./situation";
 import { CHECKOUT, freeSlot, openSlot, park, slotDir, slotOn } from "./slots";
 
-export const benchIn = ({ project, approval, state }: ApprovedScene, slot: string): Bench => ({
-  project,
-  slot,
-  approval,
-  accepted: state.accepted,
-});
-
 /** A free slot with the user's branch checked out in it. In place, that is the checkout itself, which must be clean. */
-export function openBench(scene: ApprovedScene, avoid?: string): Bench {
-  const { project, inPlace, state, head } = scene;
+export function openBench(
+  scene: ApprovedScene,
+  { avoid = "", at = scene.head.commit, plans = [] as Standing[] } = {},
+): Bench {
+  const { project, inPlace, state } = scene;
   const dirty = inPlace ? dirtyFiles(project.root, workIn(CHECKOUT)) : [];
   if (dirty.length)
     throw new Problem(
@@ -30,8 +28,8 @@ export function openBench(scene: ApprovedScene, avoid?: string): Bench {
       "Commit or stash them.",
     );
   const slot = inPlace ? CHECKOUT : freeSlot(project, state, avoid);
-  openSlot(project, slot, head.commit);
-  return benchIn(scene, slot);
+  openSlot(project, slot, at);
+  return benchIn(scene, slot, plans);
 }
 
 const setupProblem = ({ project }: Bench, failure: Failure) =>
@@ -42,7 +40,7 @@ const setupProblem = ({ project }: Bench, failure: Failure) =>
 
 /** The stop for a suite that is red on the user's own commit, which must be checked out on the bench. */
 export async function baselineStop(bench: Bench, commit: string, fresh = false): Promise<Stop | undefined> {
-  const measured = await measure(bench, suiteSeries(bench.approval), { all: true, fresh });
+  const measured = await measure(bench, suiteSeries(bench), { all: true, fresh });
   const failure = firstRed(measured)?.failure;
   if (failure?.gate === "setup") throw setupProblem(bench, failure);
   return failure && { kind: "baseline", failure, commit, failing: failingIn(measured) };
@@ -50,7 +48,7 @@ export async function baselineStop(bench: Bench, commit: string, fresh = false):
 
 export async function measureBaseline(scene: ApprovedScene): Promise<void> {
   const { commit } = scene.head;
-  const stop = suiteSeries(scene.approval).length ? await baselineStop(openBench(scene), commit) : undefined;
+  const stop = suiteSeries(benchIn(scene, "")).length ? await baselineStop(openBench(scene), commit) : undefined;
   if (stop) record(scene, { event: "phase_stopped", stop }, gateFailed({ ...stop.failure, gate: "baseline" }));
   else record(scene, { event: "baseline_passed", commit });
 }
@@ -71,6 +69,7 @@ async function seat(scene: ApprovedScene, plan: Standing): Promise<{ slot: strin
   const { attempt } = plan.record;
   if (inPlace) return { slot: attempt ? CHECKOUT : openBench(scene).slot, branch: head.branch, fresh: !attempt };
 
+  const { gathered } = scene.state.phases[scene.phase.id] ?? {};
   const earlier = attempt && tipOf(project.root, attempt.branch) ? attempt.branch : undefined;
   const held = earlier && slotOn(project, earlier);
   const lease = leaseOf(project, plan.id, plan.record);
@@ -80,7 +79,11 @@ async function seat(scene: ApprovedScene, plan: Standing): Promise<{ slot: strin
   if (earlier && held && held !== haunted) return { slot: held, branch: earlier, fresh: false };
   if (held) park(project, held);
 
-  const bench = openBench(scene, haunted);
+  const bench = openBench(scene, {
+    avoid: haunted,
+    at: gathered?.commit,
+    plans: scene.plans.filter(({ id }) => gathered?.plans.includes(id)),
+  });
   const dir = slotDir(project, bench.slot);
   // Plain checkout refuses a branch that git thinks is still out in a slot that someone deleted.
   if (earlier) git(dir, ["checkout", "--quiet", "--ignore-other-worktrees", earlier]);
@@ -100,8 +103,13 @@ export async function start(scene: ApprovedScene, plan: Standing): Promise<void>
   const { attempt: earlier, resume, attempts } = plan.record;
   // A debugger works on the merge that failed. Conflicts are left in the files for it to settle.
   if (resume?.onto) tryGit(slotDir(project, slot), ["merge", "--ff", "--no-edit", "--no-autostash", resume.onto]);
-  const { origin, base } =
-    earlier && !fresh && !resume?.onto ? earlier : { origin: head.commit, base: resume?.onto ?? head.commit };
+  const { gathered } = scene.state.phases[phase.id] ?? {};
+  const beneath = gathered?.plans.filter((id) => id !== plan.id);
+  const footing = resume?.onto
+    ? { origin: head.commit, base: resume.onto, builtOn: beneath }
+    : { origin: gathered?.origin ?? head.commit, base: gathered?.commit ?? head.commit, builtOn: beneath };
+  const { origin, base, builtOn } = earlier && !fresh && !resume?.onto ? earlier : footing;
+  await assignPort(project, slot);
 
   await withLock(project.local, () => {
     const now = survey(project, phase);
@@ -113,6 +121,6 @@ export async function start(scene: ApprovedScene, plan: Standing): Promise<void>
       attempt,
       finished: resume?.mode === "judge" || resume?.mode === "recheck" || undefined,
     });
-    record(scene, { event: "task_started", plan: plan.id, attempt, branch, slot, origin, base });
+    record(scene, { event: "task_started", plan: plan.id, attempt, branch, slot, origin, base, builtOn });
   });
 }

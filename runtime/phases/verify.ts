@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { firstRed, type Measured, measure, planSeries, suiteSeries } from "../gates/checks";
+import { planSeries, suiteSeries } from "../gates/bench";
+import { firstRed, type Measured, measure } from "../gates/checks";
 import { codeTree } from "../gates/evidence";
 import type { Verification } from "../generated/event";
 import type { Phase } from "../plans/phase";
@@ -97,9 +98,10 @@ function report(scene: Scene, measured: Measured[], { verdict, commit, gaps }: V
 }
 
 async function measurePhase(scene: ApprovedScene): Promise<void> {
-  const { project, phase, head, plans, approval, state } = scene;
+  const { project, phase, head, plans, state } = scene;
   const edits = editsNow(project);
-  const measured = await measure(openBench(scene), [...planSeries(plans), ...suiteSeries(approval)], { all: true });
+  const bench = openBench(scene);
+  const measured = await measure(bench, [...planSeries(plans), ...suiteSeries(bench)], { all: true });
   const uncovered = uncoveredBy(project, phase);
   const failure = firstRed(measured)?.failure;
   const accepted = measured.flatMap((series) =>

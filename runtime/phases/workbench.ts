@@ -1,16 +1,24 @@
-import { failureIn, planSeries, suiteSeries } from "../gates/checks";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { benchFor, hasFastTests, planSeries, suiteSeries } from "../gates/bench";
+import { failureIn } from "../gates/checks";
 import { excerpt, runCheck } from "../gates/evidence";
+import { withSurroundings } from "../gates/surroundings";
 import { phaseOf } from "../plans/ids";
 import { readState } from "../project/history";
-import type { Project } from "../project/locate";
+import { type Project, workshop } from "../project/locate";
 import { findPhase } from "../project/planning";
+import { hasPassed } from "../state/fold";
 import { Problem } from "../state/problem";
-import { paragraphs } from "../state/words";
+import { listed, paragraphs } from "../state/words";
 import { headOf } from "../system/git";
+import { withLock } from "../system/lock";
 import { commitWork } from "./commits";
-import { readLease } from "./leases";
+import { amendLease, readLease } from "./leases";
+import { attemptOf, record } from "./record";
 import { isApproved, survey } from "./situation";
 import { CHECKOUT, slotDir } from "./slots";
+import { unpack } from "./unpack";
 
 /** The plan whose slot the caller stands in. */
 export function planHere(project: Project): { id: string; slot: string } | undefined {
@@ -40,20 +48,51 @@ export async function tryChecks(project: Project, withSuite: boolean): Promise<{
   const said: string[] = [];
   const broken = plan.record.resume?.onto ? plan.record.failure?.command : undefined;
   // After a red merge, the check that failed may be another plan's.
-  const others = scene.plans.filter((other) => other.status === "passed" && other.checks.includes(broken ?? ""));
-  for (const series of [...planSeries([plan, ...others]), ...(withSuite ? suiteSeries(scene.approval) : [])]) {
-    for (const command of series.commands) {
-      const result = await runCheck(project, slotDir(project, slot), command, `try-${slot}`);
-      const failure = failureIn(scene.state, series, result);
-      if (failure)
-        return {
-          ok: false,
-          output: paragraphs(said.join("\n"), `FAILED: ${failure.reason}`, excerpt(project, failure, 60)),
-        };
-      said.push(`ok: ${command}${result.passed ? ` (${result.passed} passed)` : ""}`);
-    }
+  const others = scene.plans.filter((other) => hasPassed(other.record) && other.checks.includes(broken ?? ""));
+  const bench = benchFor(scene, slot, plan);
+  const beneath = scene.plans
+    .filter(({ id }) => plan.record.attempt?.builtOn?.includes(id))
+    .flatMap((other) => other.expectFail ?? []);
+  // The full suite is left to the landing, unless it is what failed there.
+  const suite = withSuite ? suiteSeries(bench, hasFastTests(bench) && !broken ? "fast" : "full") : [];
+  for (const series of [...planSeries([plan, ...others]), ...suite]) {
+    const rules = series.plan ? bench : { ...bench, expected: [...bench.expected, ...beneath] };
+    const failure = await withSurroundings(bench, series.resources, async () => {
+      for (const command of series.commands) {
+        const result = await runCheck(project, slot, command, `try-${slot}`);
+        const red = failureIn(rules, series, result);
+        if (red) return red;
+        said.push(
+          `ok: ${command}${result.failures.length ? ` (failing as expected: ${listed(result.failures)})` : result.passed ? ` (${result.passed} passed)` : ""}`,
+        );
+      }
+      return undefined;
+    });
+    if (failure)
+      return {
+        ok: false,
+        output: paragraphs(said.join("\n"), `FAILED: ${failure.reason}`, excerpt(project, failure, 60)),
+      };
   }
   return { ok: true, output: said.join("\n") || "This plan has no command to run." };
+}
+
+/** Has the caller's plan wait, in its worktree, for a person's answer. */
+export const askHere = (project: Project, text: string) =>
+  withLock(project.local, () => {
+    const { scene, plan, slot } = seated(project);
+    if (plan.status !== "running")
+      throw new Problem(`Plan ${plan.id} is ${plan.status}, so it cannot ask.`, "End your turn.");
+    amendLease(project, slot, () => ({ finished: true }));
+    record(scene, { event: "question_asked", agent: "worker", ...attemptOf(plan), text });
+    return { plan: plan.id, text };
+  });
+
+export function unpackHere(project: Project, folder: string) {
+  const { slot } = seated(project);
+  const aside = join(workshop(project), `generated-${Date.now()}`);
+  mkdirSync(workshop(project), { recursive: true });
+  return { left: unpack(slotDir(project, slot), folder, aside), aside };
 }
 
 /** Commits everything in the caller's slot. Returns the commit, if there was anything to commit. */

@@ -4,7 +4,7 @@ import type { Contents, Located } from "./plan";
 import { type Checks, checksIn, dedent, isSentence } from "./prose";
 import { entries, linesOf, sections, tagged, unescaped } from "./spans";
 
-type ListKey = Exclude<keyof PlanFields, "title" | "persona">;
+type ListKey = Exclude<keyof PlanFields, "title" | "persona" | "commands">;
 
 const joined = (parts: Checks[]): Checks => ({
   checks: parts.flatMap((part) => part.checks),
@@ -33,6 +33,9 @@ export function nativeLayout({ data, lineOf }: Fields<PlanFields>, body: Located
       .flatMap(entries)
       .map(({ value }) => value.toUpperCase()),
     context: list("context").flatMap(entries),
+    expectFail: data.expect_fail?.length ? list("expect_fail") : undefined,
+    resources: data.resources,
+    commands: data.commands && { ...data.commands },
     criteria: sections(body, /^(done when|acceptance criteria)/i).flatMap(linesOf),
     ...joined([...list("verify").map(declared), { checks: [], questions: data.confirm ?? [] }]),
   };

@@ -111,6 +111,17 @@ export function readPhase(
       "Remove one of these dependencies, or join the plans.",
     );
   }
+  const needed = new Set(plans.flatMap((plan) => plan.needs));
+  for (const { id, file, expectFail: [test] = [] } of plans) {
+    if (test && !needed.has(id))
+      add(
+        "FAIL",
+        "never_green",
+        { file, line: test.line },
+        `No plan depends on ${id}, so nothing would turn its tests green.`,
+        "Add it to the depends_on of the plan that does.",
+      );
+  }
   for (const { plan, after, path } of overlaps) {
     const { file = dir, files = [] } = byId.get(plan) ?? {};
     const line = files.find((entry) => entry.value === path)?.line ?? 1;

@@ -25,6 +25,11 @@ export interface Contents {
   /** Checks that only a person can make. */
   questions: string[];
   criteria: Located[];
+  /** Tests that it writes first, and that later plans turn green. */
+  expectFail?: Located[];
+  resources?: string[];
+  /** The project's commands that it creates, as a scaffold. */
+  commands?: Record<string, string>;
 }
 
 export interface Plan extends Contents {

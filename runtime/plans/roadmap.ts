@@ -1,4 +1,4 @@
-import { phaseNamed } from "./ids";
+import { byNumber, phaseNamed } from "./ids";
 import { sections } from "./spans";
 
 export interface Requirement {
@@ -17,6 +17,8 @@ export interface RoadmapPhase {
   requirements: string[];
   /** It has an `Open:` line: choices that someone must settle before planning. */
   hasOpenChoices: boolean;
+  /** From its `Status:` line. `next` passes over such a phase. */
+  shelved?: "parked" | "dropped";
 }
 
 const ID = /\b[A-Z][A-Z0-9]*(?:-[A-Z]+)*-\d+\b/gi;
@@ -63,7 +65,21 @@ export function readRoadmap(text: string): RoadmapPhase[] {
       title,
       text: value.trim(),
       requirements: labelled("requirements")?.toUpperCase().match(ID) ?? [],
+      shelved: (["parked", "dropped"] as const).find((word) => labelled("status")?.toLowerCase().startsWith(word)),
       hasOpenChoices: !/^(none|nothing|-)\W*$/i.test(labelled("open") ?? "none"),
     };
   });
+}
+
+/** Phases in the roadmap's order. One that it does not list follows the phase that is next below it in number. */
+export function inOrder(roadmap: RoadmapPhase[], others: Iterable<string>): string[] {
+  const order = [...new Set(roadmap.map(({ id }) => id))];
+  for (const id of [...others].filter((other) => !order.includes(other)).sort(byNumber)) {
+    const below = order
+      .filter((other) => byNumber(other, id) < 0)
+      .sort(byNumber)
+      .at(-1);
+    order.splice(below === undefined ? 0 : order.indexOf(below) + 1, 0, id);
+  }
+  return order;
 }

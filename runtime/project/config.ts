@@ -10,6 +10,10 @@ export const CONFIG = ".mindforge/config.yml";
 
 const DEFAULTS: Required<Config> = {
   commands: {},
+  scopes: [],
+  resources: [],
+  junit: "",
+  land: "auto",
   isolation: "worktree",
   max_parallel: 4,
   check_minutes: 30,

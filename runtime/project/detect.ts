@@ -48,6 +48,15 @@ function node({ has, text }: Folder): Commands | undefined {
       manager === "yarn" && has(".yarnrc.yml")
         ? "yarn install --immutable"
         : (install ?? (Object.keys(packages).length || workspaces ? unlocked : undefined)),
+    lock:
+      locked &&
+      {
+        npm: "npm install --package-lock-only",
+        pnpm: "pnpm install --lockfile-only --no-frozen-lockfile",
+        yarn: "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+        bun: "bun install --lockfile-only",
+      }[locked],
+    dev: script("dev"),
     test: script("test"),
     lint: script("lint"),
     typecheck:
@@ -102,6 +111,7 @@ function python({ has, text, list }: Folder): Commands | undefined {
           ];
   return {
     setup,
+    lock: has("uv.lock") ? "uv lock" : has("poetry.lock") ? "poetry lock" : undefined,
     test: `${prefix}python -m ${pytest ? "pytest" : `unittest discover${tests ? ` -s ${tests}` : ""}`}`,
     lint: linter && `${prefix}${linter === "ruff" ? "ruff check ." : "flake8 --extend-exclude .venv"}`,
     typecheck: checker && `${prefix}${checker} .`,
@@ -112,6 +122,7 @@ const go = ({ has, list }: Folder): Commands | undefined =>
   has("go.mod")
     ? {
         setup: "go mod download",
+        lock: "go mod tidy",
         test: "go test ./...",
         lint: list(".").some((file) => file.startsWith(".golangci.")) ? "golangci-lint run" : "go vet ./...",
         typecheck: "go build ./...",
@@ -122,6 +133,7 @@ const rust = ({ has }: Folder): Commands | undefined =>
   has("Cargo.toml")
     ? {
         setup: "cargo fetch",
+        lock: "cargo update --workspace",
         test: "cargo test --workspace --no-fail-fast",
         lint: "cargo clippy --workspace",
         typecheck: "cargo check --workspace",
@@ -139,7 +151,7 @@ export function detectCommands(root: string): Commands {
     list: (dir) => listFolder(join(root, dir)),
   };
   const found = [submodules, node, python, go, rust].flatMap((detect) => detect(folder) ?? []);
-  const names = ["setup", "test", "lint", "typecheck"] as const;
+  const names = ["setup", "test", "lint", "typecheck", "dev", "lock"] as const;
   return Object.fromEntries(
     names
       .map((name) => [name, found.flatMap((commands) => commands[name] || []).join(" && ")])

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { appendFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { packFile } from "../briefs/protocol";
 import type { Commands } from "../generated/config";
 import { GUIDE, withOurLines } from "../install/marked-lines";
@@ -6,7 +7,7 @@ import { ownedPaths } from "../install/owned";
 import { commitPaths } from "../phases/commits";
 import { ignoreViews } from "../phases/views";
 import { readRaw, readText, writeWhole } from "../system/files";
-import { git, headOf, literal } from "../system/git";
+import { git, gitPaths, headOf, literal } from "../system/git";
 import { append, stamp } from "../system/log";
 import { CONFIG, readConfig } from "./config";
 import { detectCommands } from "./detect";
@@ -33,8 +34,35 @@ function configure(project: Project): Commands {
   return detected;
 }
 
+const INCLUDE = ".worktreeinclude";
+
+/** The ignored env files that worktrees would lack. */
+export function missingEnvFiles({ root, local }: Project): string[] {
+  if (!local) return [];
+  const ignored = gitPaths(root, ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory"]);
+  const files = ignored.filter(
+    (file) => /(^|\/)(\.env(\.[\w.-]+)?|\.envrc|\.dev\.vars)$/.test(file) && !/prod/i.test(basename(file)),
+  );
+  if (!files.length || readRaw(join(root, INCLUDE)) === undefined) return files;
+  const named = gitPaths(root, [
+    "ls-files",
+    "--others",
+    "--ignored",
+    `--exclude-from=${INCLUDE}`,
+    "--",
+    ...files.map(literal),
+  ]);
+  return files.filter((file) => !named.includes(file));
+}
+
+function includeEnvFiles(project: Project): void {
+  const rules = missingEnvFiles(project).map((file) => `/${file.replace(/[\\*?[]/g, "\\$&")}\n`);
+  const path = join(project.root, INCLUDE);
+  if (rules.length) appendFileSync(path, `${/[^\n]$/.test(readRaw(path) ?? "") ? "\n" : ""}${rules.join("")}`);
+}
+
 /** Sets a project up. With `firstCommit`, a folder that has no commit gets a repository and one of MindForge's files. */
-export function init(start: Project, firstCommit: boolean) {
+export function init(start: Project, firstCommit: boolean, includeEnv: boolean) {
   if (firstCommit && !start.local) git(start.root, ["init", "--quiet"]);
   const project = locate(start.root);
   const commands = configure(project);
@@ -42,6 +70,7 @@ export function init(start: Project, firstCommit: boolean) {
   const marked = withOurLines(GUIDE, guide);
   if (marked !== guide) writeWhole(join(project.root, GUIDE), marked);
   ignoreViews(project);
+  if (includeEnv) includeEnvFiles(project);
   if (readRaw(logPath(project)) === undefined)
     append(logPath(project), [stamp(undefined, { event: "project_initialized" })]);
   if (firstCommit)
@@ -50,5 +79,11 @@ export function init(start: Project, firstCommit: boolean) {
       [...ownedPaths(project), ".planning/.gitignore"].map(literal),
       () => "chore: set up MindForge",
     );
-  return { root: project.root, commands, committed: firstCommit, needsCommit: lacksCommit(project) };
+  return {
+    root: project.root,
+    commands,
+    envFiles: missingEnvFiles(project),
+    committed: firstCommit,
+    needsCommit: lacksCommit(project),
+  };
 }

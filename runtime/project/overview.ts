@@ -4,7 +4,7 @@ import { askFor } from "../phases/asks";
 import { check } from "../phases/check";
 import { type Scene, survey } from "../phases/situation";
 import { verificationOf } from "../phases/verify";
-import { byNumber } from "../plans/ids";
+import { inOrder } from "../plans/roadmap";
 import { chooseNext, type Next } from "../state/next";
 import { statOf } from "../system/files";
 import { nextStep, type Status } from "../waves/step";
@@ -18,6 +18,7 @@ export interface Overview {
     title: string;
     plans: { id: string; title: string; wave: number; status: Status }[];
     verdict?: string;
+    shelved?: string;
   }[];
   requirements: { id: string; text: string; status: "not planned" | "planned" | "delivered"; plans: string[] }[];
   blockers: { phase: string; reason: string }[];
@@ -44,22 +45,25 @@ export function overview(project: Project): Overview {
     [...phaseFolders(project)].map(([id, dir]) => [id, survey(project, loadPhase(project, dir), { history })]),
   );
   const blockers = new Map([...scenes].map(([id, scene]) => [id, blockerOf(scene)]));
-  const phases: Overview["phases"] = [...new Set([...scenes.keys(), ...roadmap.keys()])].sort(byNumber).map((id) => ({
+  const phases: Overview["phases"] = inOrder([...roadmap.values()], scenes.keys()).map((id) => ({
     id,
     title: roadmap.get(id)?.title ?? "",
+    shelved: roadmap.get(id)?.shelved,
     plans: (scenes.get(id)?.plans ?? []).map(({ id, title, wave, status }) => ({ id, title, wave, status })),
     verdict: (state.phases[id]?.verification ?? landed.verified[id])?.verdict,
   }));
 
   const wasDiscussed = (scene?: Scene) => scene !== undefined && decisionFiles(project, scene.phase).length > 0;
-  const progress = phases.map(({ id, plans }) => ({
-    id,
-    plans,
-    findings: state.phases[id]?.findings ?? [],
-    replan: state.phases[id]?.replan !== undefined,
-    needsDiscussion: !plans.length && !!roadmap.get(id)?.hasOpenChoices && !wasDiscussed(scenes.get(id)),
-  }));
-  const next = chooseNext(progress, !!statOf(`${project.root}/.planning/PROJECT.md`), {
+  const progress = phases
+    .filter(({ shelved }) => !shelved)
+    .map(({ id, plans }) => ({
+      id,
+      plans,
+      findings: state.phases[id]?.findings ?? [],
+      replan: state.phases[id]?.replan !== undefined,
+      needsDiscussion: !plans.length && !!roadmap.get(id)?.hasOpenChoices && !wasDiscussed(scenes.get(id)),
+    }));
+  const next = chooseNext(progress, phases.length > 0 || !!statOf(`${project.root}/.planning/PROJECT.md`), {
     blocker: (id) => blockers.get(id),
     failsCheck(id) {
       const scene = scenes.get(id);

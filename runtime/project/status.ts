@@ -8,14 +8,14 @@ const MOST_PLANS = 30;
 export const showNext = ({ command, phase, reason }: Next) =>
   command === "status" ? reason : `${reason}\nNext: /mindforge:next (${command}${phase ? ` ${phase}` : ""})`;
 
-function showPhase({ id, title, plans, verdict }: Overview["phases"][number]): string {
+function showPhase({ id, title, plans, verdict, shelved }: Overview["phases"][number]): string {
   const done = plans.filter((plan) => plan.status === "completed").length;
   const verified = verdict === undefined ? "not verified" : `verification ${verdict}`;
   const standing = plans.length
     ? `${done} of ${count(plans.length, "plan")} completed${done === plans.length ? `, ${verified}` : ""}`
     : "not planned";
-  const heading = `Phase ${id}${title ? ` "${title}"` : ""}: ${standing}`;
-  if (done === plans.length) return heading;
+  const heading = `Phase ${id}${title ? ` "${title}"` : ""}: ${shelved ? `${shelved}, ` : ""}${standing}`;
+  if (shelved || done === plans.length) return heading;
   const shown = (plans.length > MOST_PLANS ? plans.filter((plan) => plan.status !== "completed") : plans).toSorted(
     (a, b) => a.wave - b.wave,
   );
@@ -55,7 +55,14 @@ export function showStatus({
     phases.map(showPhase).join("\n") || "No phases yet.",
     section("Requirements", showRequirements(requirements)),
     section("Blockers", bullets(blockers.map((blocker) => blocker.reason))),
-    section("Accepted failures", listed(acceptedFailures)),
+    section(
+      "Known failures",
+      bullets(
+        acceptedFailures.length > 20
+          ? [...acceptedFailures.slice(0, 20), `and ${acceptedFailures.length - 20} more`]
+          : acceptedFailures,
+      ),
+    ),
     section("Notes", bullets(notes)),
     section(
       "Recent activity (UTC)",

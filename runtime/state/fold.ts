@@ -10,6 +10,8 @@ export interface Attempt {
   origin: string;
   /** What the work is compared with: `origin`, or the merge that a debugger started from. */
   base: string;
+  /** The gathered plans whose commits it stands on. */
+  builtOn?: string[];
 }
 
 export interface PlanRecord {
@@ -21,12 +23,18 @@ export interface PlanRecord {
   work?: Work;
   failure?: Failure;
   confirmed?: boolean;
+  /** It passed and was merged aside, where later waves build on it. */
+  gathered?: boolean;
+  /** What its worker asked, until that is answered. */
+  question?: string;
   notes: { kind: string; text: string }[];
 }
 
 export interface PhaseRecord {
   baseline?: boolean;
   stop?: Stop;
+  /** The merge of the waves that wait aside, and the commit of the user's branch that it was made on. */
+  gathered?: { commit: string; origin: string; plans: string[] };
   /** Why the last step could not be taken, if nothing has happened since. */
   blocked?: string;
   /** Why a wave was set aside to be planned again. */
@@ -55,19 +63,34 @@ export const emptyState = (): State => ({ phases: {}, plans: {}, accepted: {}, u
 export const planRecord = (state: State, id: string): PlanRecord =>
   state.plans[id] ?? { status: "pending", attempts: 0, notes: [] };
 
+/** Its gates have passed. It may still wait for a person to look at the merge. */
+export const hasPassed = ({ status, question }: PlanRecord) =>
+  status === "passed" || (status === "waiting" && !question);
+
+const afresh = ({ attempts, notes }: PlanRecord): PlanRecord => ({ status: "pending", attempts, notes });
+
+/** A plan that will not land takes with it the work that stands on its commits. The rest is gathered anew. */
+function withdraw(state: State, phase: string, id: string): void {
+  for (const [other, plan] of Object.entries(state.plans)) {
+    if (other.startsWith(`${phase}-`))
+      state.plans[other] = plan.attempt?.builtOn?.includes(id) ? afresh(plan) : { ...plan, gathered: undefined };
+  }
+  state.phases[phase] = { ...state.phases[phase], gathered: undefined };
+}
+
 const last = <T>(items: T[], item: T, most: number) => [...items.slice(1 - most), item];
 
 function foldPlan(plan: PlanRecord, event: AuditEvent): PlanRecord {
   const current = "attempt" in event && event.attempt === plan.attempt?.number;
   switch (event.event) {
     case "task_started": {
-      const { attempt: number, branch, slot, origin, base } = event;
+      const { attempt: number, branch, slot, origin, base, builtOn } = event;
       if (number <= plan.attempts) return plan;
       return {
         ...plan,
         status: "running",
         attempts: number,
-        attempt: { number, branch, slot, origin, base },
+        attempt: { number, branch, slot, origin, base, builtOn },
         confirmed: undefined,
       };
     }
@@ -75,16 +98,20 @@ function foldPlan(plan: PlanRecord, event: AuditEvent): PlanRecord {
       if (!current || plan.status !== "running") return plan;
       return { ...plan, status: event.questions.length ? "waiting" : "passed", work: event.work, failure: undefined };
     case "task_confirmed":
-      return current && plan.status === "waiting" ? { ...plan, status: "passed", confirmed: true } : plan;
+      return current && hasPassed(plan) ? { ...plan, status: "passed", confirmed: true } : plan;
+    case "question_asked":
+      return current && plan.status === "running" ? { ...plan, status: "waiting", question: event.text } : plan;
     case "task_failed":
       if (!current || (plan.status !== "running" && plan.status !== "waiting")) return plan;
       return { ...plan, status: "failed", work: event.work, failure: event.failure };
     case "quality_gate_failed":
-      return event.gate === SKIP_GATE ? { ...plan, status: "skipped" } : plan;
+      return event.gate === SKIP_GATE ? { ...plan, status: "skipped", question: undefined, gathered: undefined } : plan;
     case "task_reopened":
       return {
         ...plan,
         status: "pending",
+        question: undefined,
+        gathered: undefined,
         resume: { mode: event.mode, onto: event.onto },
         failure: event.failure ?? plan.failure,
       };
@@ -118,12 +145,14 @@ function foldPhase(phase: PhaseRecord, event: AuditEvent): PhaseRecord {
       };
     case "note_added":
       return event.kind === "finding" ? { ...phase, findings: last(phase.findings ?? [], event.text, 20) } : phase;
+    case "wave_gathered":
+      return { ...phase, gathered: { commit: event.commit, origin: event.origin, plans: event.plans } };
     case "phase_aborted":
-      return { ...phase, stop: undefined, replan: event.replan };
+      return { ...phase, gathered: undefined, stop: undefined, replan: event.replan };
     case "wave_landing":
       return { ...phase, landing: event.landing };
     case "wave_landed":
-      return { ...phase, landing: undefined, findings: undefined };
+      return { ...phase, landing: undefined, gathered: undefined, findings: undefined };
     case "phase_verified":
       return { ...phase, verification: event.verification };
     default:
@@ -137,10 +166,19 @@ export function fold(state: State, event: AuditEvent): State {
   if ("plan" in event && event.plan) state.plans[event.plan] = foldPlan(planRecord(state, event.plan), event);
   if (event.phase !== undefined)
     state.phases[event.phase] = foldPhase({ ...state.phases[event.phase], blocked: undefined }, event);
+  const leaves =
+    event.event === "task_dropped" || (event.event === "quality_gate_failed" && event.gate === SKIP_GATE)
+      ? event.plan
+      : undefined;
+  if (leaves && state.phases[String(event.phase)]?.gathered?.plans.includes(leaves))
+    withdraw(state, String(event.phase), leaves);
   if ("through" in event && event.through) state.sealedThrough = event.through;
   switch (event.event) {
     case "note_added":
       if (!event.plan && event.kind === "note") state.notes = last(state.notes, event.text, 10);
+      break;
+    case "wave_gathered":
+      for (const id of event.plans) state.plans[id] = { ...planRecord(state, id), gathered: true };
       break;
     case "failures_accepted":
       state.accepted = { ...state.accepted, ...event.failures };
@@ -156,8 +194,14 @@ export function fold(state: State, event: AuditEvent): State {
       for (const [id, plan] of Object.entries(state.plans)) {
         if (!id.startsWith(`${event.phase}-`) || !plan.attempt || plan.status === "skipped") continue;
         state.plans[id] = event.replan
-          ? { status: "pending", attempts: plan.attempts, notes: plan.notes }
-          : { ...plan, status: "pending", resume: { mode: plan.status === "passed" ? "judge" : "work" } };
+          ? afresh(plan)
+          : {
+              ...plan,
+              status: "pending",
+              question: undefined,
+              gathered: undefined,
+              resume: { mode: hasPassed(plan) ? "judge" : "work" },
+            };
       }
       break;
   }

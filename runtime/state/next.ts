@@ -50,7 +50,7 @@ export function chooseNext(phases: PhaseProgress[], hasProject: boolean, lookups
     return {
       command: "init-project",
       phase: null,
-      reason: hasProject ? "The roadmap has no phases yet." : "There is no project yet.",
+      reason: hasProject ? "The roadmap has no phase to work on." : "There is no project yet.",
     };
   }
   const isOpen = (phase: PhaseProgress) => !phase.plans.length || unfinished(phase).length > 0;

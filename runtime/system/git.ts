@@ -8,7 +8,7 @@ interface Options {
 }
 
 /** Our environment, less what would point a child at another repository or make it think it is a test's child. */
-export function childEnv(extra: Record<string, string> = {}): NodeJS.ProcessEnv {
+export function childEnv(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_COMMON_DIR, GIT_PREFIX, NODE_TEST_CONTEXT, ...env } = process.env;
   return { ...env, ...extra };
 }

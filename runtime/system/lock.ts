@@ -18,3 +18,13 @@ export async function withLock<T>(dir: string, decide: () => T): Promise<T> {
     await release();
   }
 }
+
+/** Waits for as long as it takes to be the only holder of `path`. Returns how to let go. */
+export function holdResource(path: string): Promise<() => Promise<void>> {
+  const { lock }: typeof import("proper-lockfile") = require("proper-lockfile");
+  mkdirSync(path, { recursive: true });
+  return lock(path, {
+    stale: 30_000,
+    retries: { forever: true, retries: 10, minTimeout: 50, maxTimeout: 500, randomize: true },
+  });
+}

@@ -62,16 +62,20 @@ export interface ShellRun {
   cwd: string;
   /** Takes both stdout and stderr. */
   log: string;
-  env?: Record<string, string>;
+  env?: NodeJS.ProcessEnv;
   stdin?: string;
   minutes?: number;
+  /** Ends it early. */
+  signal?: AbortSignal;
+  /** What it starts in the background goes on until `stop` is called. */
+  linger?: boolean;
 }
 
 /** Descriptor 3 closes when we end, even by kill -9; the watcher then takes the whole group with it. */
 const WATCHED = '( (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec bash -c "$0" 3<&-';
 
 /** Runs a bash script. Nothing that it started outlives it, its time limit or us. */
-export function runShell(script: string, { cwd, log, env, stdin, minutes }: ShellRun) {
+export function runShell(script: string, { cwd, log, env, stdin, minutes, signal, linger }: ShellRun) {
   const output = openLog(log);
   const input = stdin ? openSync(stdin, "r") : "ignore";
   const began = performance.now();
@@ -89,12 +93,16 @@ export function runShell(script: string, { cwd, log, env, stdin, minutes }: Shel
     if (child.pid) killTree(child.pid);
   };
   const timer = minutes ? setTimeout(expire, minutes * 60_000) : undefined;
-  return new Promise<{ exit: number; seconds: number; timedOut: boolean }>((resolve, reject) => {
-    child.on("error", reject).on("exit", (code, signal) => {
-      if (child.pid) kill(-child.pid);
-      child.stdio[3]?.destroy();
-      const exit = code ?? 128 + (signal ? constants.signals[signal] : 0);
-      resolve({ exit, timedOut, seconds: Math.round((performance.now() - began) / 100) / 10 });
+  signal?.addEventListener("abort", expire);
+  const stop = () => {
+    if (child.pid) kill(-child.pid);
+    child.stdio[3]?.destroy();
+  };
+  return new Promise<{ exit: number; seconds: number; timedOut: boolean; stop(): void }>((resolve, reject) => {
+    child.on("error", reject).on("exit", (code, killedBy) => {
+      if (!linger) stop();
+      const exit = code ?? 128 + (killedBy ? constants.signals[killedBy] : 0);
+      resolve({ stop, exit, timedOut, seconds: Math.round((performance.now() - began) / 100) / 10 });
     });
   }).finally(() => clearTimeout(timer));
 }

@@ -1,6 +1,6 @@
 import type { ApprovedPlan } from "../generated/approval";
 import type { Stop } from "../generated/event";
-import type { PlanRecord } from "../state/fold";
+import { hasPassed, type PlanRecord } from "../state/fold";
 
 export type Status = PlanRecord["status"] | "completed";
 
@@ -26,21 +26,33 @@ export interface Situation {
   parallel: number;
   /** One plan at a time, each landed before the next. */
   inPlace: boolean;
+  /** There are fast tests, so waves wait aside for one run of the full suite. */
+  gathers?: boolean;
   only?: string[];
 }
 
 export type Question =
   | { kind: "approval" | "switched" | "missing" }
   | { kind: "stop"; stop: Stop }
-  | { kind: "failed" | "silent" | "confirm" | "skipped"; plan: Standing };
+  | { kind: "failed" | "silent" | "question" | "skipped"; plan: Standing };
 
 export type Step =
   | { do: "ask"; question: Question }
-  | { do: "judge" | "reopen" | "start" | "dispatch" | "wait" | "land"; plans: Standing[] }
+  | { do: "judge" | "reopen" | "start" | "dispatch" | "wait" | "gather" | "land"; plans: Standing[] }
   | { do: "baseline" }
   | { do: "done" };
 
 const IN_FLIGHT: Status[] = ["running", "waiting", "passed", "failed"];
+
+/** Does a tests-first plan among `batch` still wait for a plan that is to turn its tests green? */
+function awaitsGreen(batch: Standing[], plans: Standing[]): boolean {
+  const downstream = new Set(batch.filter((plan) => plan.expectFail).map((plan) => plan.id));
+  if (!downstream.size) return false;
+  const dependents = plans
+    .toSorted((a, b) => a.wave - b.wave)
+    .filter((plan) => plan.dependsOn.some((id) => downstream.has(id)) && downstream.add(plan.id));
+  return dependents.some((plan) => plan.status !== "completed" && !batch.includes(plan));
+}
 
 /** The whole phase machine: the first rule that applies is the next step. */
 export function nextStep(situation: Situation): Step {
@@ -63,25 +75,35 @@ export function nextStep(situation: Situation): Step {
   if (silent) return ask({ kind: "silent", plan: silent });
   if (withWorker("gone").length) return { do: "reopen", plans: withWorker("gone") };
 
-  const inFlight = plans.filter((plan) => IN_FLIGHT.includes(plan.status));
-  const wanted = withStatus("pending").filter((plan) => !only || only.includes(plan.id));
-  const ready = wanted.filter((plan) => plan.dependsOn.every((id) => completed.has(id)));
+  const gathered = plans.filter((plan) => plan.record.gathered && plan.status !== "completed");
+  const inFlight = plans.filter((plan) => IN_FLIGHT.includes(plan.status) && !plan.record.gathered);
+  // Later waves hold a gathered plan's old commits, so once it is reopened nothing lands without it.
+  const beneath = new Set([...gathered, ...inFlight].flatMap((plan) => plan.record.attempt?.builtOn ?? []));
+  const wanted = withStatus("pending").filter((plan) => !only || only.includes(plan.id) || beneath.has(plan.id));
+  const readyAfter = (batch: Standing[]) => {
+    const met = new Set(batch.map((plan) => plan.id));
+    return wanted.filter((plan) => plan.dependsOn.every((id) => completed.has(id) || met.has(id)));
+  };
+  const ready = readyAfter(gathered);
   const wave = (inFlight.length ? inFlight : ready).reduce((first, plan) => Math.min(first, plan.wave), Infinity);
   const running = withStatus("running");
   const room = situation.inPlace ? 1 - inFlight.length : situation.parallel - running.length;
   // Work that was begun goes before work that was not.
-  const starting = ready
-    .filter((plan) => plan.wave === wave)
+  const starting = [
+    ...new Set([...ready.filter((plan) => plan.wave === wave), ...wanted.filter((plan) => beneath.has(plan.id))]),
+  ]
     .sort((a, b) => Number(!a.record.attempt) - Number(!b.record.attempt))
     .slice(0, Math.max(room, 0));
+  const batch = [...gathered, ...inFlight].sort((a, b) => a.wave - b.wave);
 
   if (starting.length)
-    return situation.baseline || inFlight.length ? { do: "start", plans: starting } : { do: "baseline" };
+    return situation.baseline || batch.length ? { do: "start", plans: starting } : { do: "baseline" };
   if (withWorker("unclaimed").length) return { do: "dispatch", plans: withWorker("unclaimed") };
-  const [waiting] = withStatus("waiting");
-  if (waiting) return ask({ kind: "confirm", plan: waiting });
+  const asking = withStatus("waiting").find((plan) => !hasPassed(plan.record));
+  if (asking) return ask({ kind: "question", plan: asking });
   if (running.length) return { do: "wait", plans: running };
-  if (inFlight.length) return { do: "land", plans: inFlight };
+  const held = !situation.inPlace && (awaitsGreen(batch, plans) || (situation.gathers && readyAfter(batch).length > 0));
+  if (held ? inFlight.length : batch.length) return { do: held ? "gather" : "land", plans: batch };
   const [skipped] = withStatus("skipped");
-  return skipped && wanted.length ? ask({ kind: "skipped", plan: skipped }) : { do: "done" };
+  return skipped && (wanted.length || batch.length) ? ask({ kind: "skipped", plan: skipped }) : { do: "done" };
 }
