@@ -59,10 +59,15 @@ test("every plan comes after its dependencies, and no two plans of a wave can to
   });
 });
 
-test("whatever fails or is skipped, the machine ends, and lands only passed plans whose dependencies landed", () => {
+test("whatever fails or is skipped, the machine ends, and lands only passed plans with their dependencies", () => {
   holds(
-    fc.tuple(graphs, fc.array(fc.constantFrom("pass", "pass", "retry", "skip")), fc.integer({ min: 1, max: 3 })),
-    ([graph, fates, parallel]) => {
+    fc.tuple(
+      graphs,
+      fc.array(fc.constantFrom("pass", "pass", "retry", "skip")),
+      fc.integer({ min: 1, max: 3 }),
+      fc.boolean(),
+    ),
+    ([graph, fates, parallel, gathers]) => {
       const { waves } = orderPlans(graph);
       const state = emptyState();
       const landed = new Set();
@@ -84,7 +89,7 @@ test("whatever fails or is skipped, the machine ends, and lands only passed plan
         });
         const running = plans.filter(({ status }) => status === "running");
         assert.ok(running.length <= parallel && new Set(running.map(({ wave }) => wave)).size <= 1);
-        const step = nextStep({ plans, parallel, approved: true, baseline: true, changes: [], missing: [] });
+        const step = nextStep({ plans, parallel, gathers, approved: true, baseline: true, changes: [], missing: [] });
         if (step.do === "done" || step.question?.kind === "skipped") {
           for (const plan of plans)
             assert.ok(landed.has(plan.id) || plan.status === "skipped" || plan.dependsOn.some((id) => !landed.has(id)));
@@ -103,8 +108,11 @@ test("whatever fails or is skipped, the machine ends, and lands only passed plan
           if (fates.pop() === "skip")
             log("quality_gate_failed", step.question.plan, { gate: "verify_skipped_by_user" });
           else log("task_reopened", step.question.plan, { mode: "work" });
+        } else if (step.do === "gather") {
+          fold(state, { event: "wave_gathered", phase: 1, plans: step.plans.map(({ id }) => id) });
         } else {
-          for (const plan of step.plans) assert.ok(passed.has(plan.id) && plan.dependsOn.every((id) => landed.has(id)));
+          const lands = (id) => landed.has(id) || step.plans.some((plan) => plan.id === id);
+          for (const plan of step.plans) assert.ok(passed.has(plan.id) && plan.dependsOn.every(lands));
           for (const plan of step.plans) landed.add(plan.id);
         }
       }

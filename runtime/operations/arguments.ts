@@ -1,13 +1,20 @@
 import { parseArgs } from "node:util";
 import { nearMiss } from "../plans/fields";
 import { misuse } from "../state/problem";
+import { DECISIONS } from "./decisions";
 import type { Flag, Operation } from "./operation";
 import { ORIENTATION } from "./orientation";
 import { PHASE } from "./phase";
 import { SETUP } from "./setup";
 import { WORKER } from "./worker";
 
-const GROUPS = { "Where things stand": ORIENTATION, "A phase": PHASE, "For workers": WORKER, Setup: SETUP };
+const GROUPS = {
+  "Where things stand": ORIENTATION,
+  "A phase": PHASE,
+  "For a person": DECISIONS,
+  "For workers": WORKER,
+  Setup: SETUP,
+};
 export const OPERATIONS = Object.values(GROUPS).flat();
 
 const COMMON: Record<string, Flag> = { json: { help: "Print one JSON object." }, help: { help: "Show this." } };

@@ -10,7 +10,7 @@ import { commitStaged, templated } from "./commits";
 import { joinDependencies } from "./dependencies";
 import { refreshIgnored } from "./furnish";
 import { resetTo, slotDir } from "./slots";
-import { baselineStop } from "./start";
+import { measureBase } from "./start";
 
 /** A plan's commit, ready to merge into the user's branch. */
 export interface Part {
@@ -92,7 +92,7 @@ export async function blame(
   };
   moveTo(head);
   // A failure with no name may be the machine's and not the code's, so only for that is the base measured again.
-  const baseline = red.plan ? undefined : await baselineStop(before, head, red.failure.tests?.some(isUnnamed));
+  const baseline = red.plan ? undefined : (await measureBase(before, head, red.failure.tests?.some(isUnnamed))).stop;
   if (baseline) return baseline;
 
   // A plan's check means nothing without that plan, so its owner goes first.

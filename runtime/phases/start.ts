@@ -2,7 +2,7 @@ import { type Bench, benchIn, suiteSeries } from "../gates/bench";
 import { failingIn, firstRed, measure, setUp, undoWrites } from "../gates/checks";
 import { excerpt } from "../gates/evidence";
 import { assignPort } from "../gates/surroundings";
-import type { Failure, Stop } from "../generated/event";
+import type { Failure, NamedFailures, Stop } from "../generated/event";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
 import { dirtyFiles, git, tipOf, tryGit } from "../system/git";
@@ -38,19 +38,25 @@ const setupProblem = ({ project }: Bench, failure: Failure) =>
     "Mend it and commit, or change commands.setup in .mindforge/config.yml.",
   );
 
-/** The stop for a suite that is red on the user's own commit, which must be checked out on the bench. */
-export async function baselineStop(bench: Bench, commit: string, fresh = false): Promise<Stop | undefined> {
+/** Runs the suite on the user's own commit, which must be checked out on the bench. If it is red, that is a stop. */
+export async function measureBase(
+  bench: Bench,
+  commit: string,
+  fresh = false,
+): Promise<{ stop?: Stop; failing: NamedFailures }> {
   const measured = await measure(bench, suiteSeries(bench), { all: true, fresh });
   const failure = firstRed(measured)?.failure;
   if (failure?.gate === "setup") throw setupProblem(bench, failure);
-  return failure && { kind: "baseline", failure, commit, failing: failingIn(measured) };
+  const failing = failingIn(measured);
+  return { failing, stop: failure && { kind: "baseline", failure, commit, failing } };
 }
 
 export async function measureBaseline(scene: ApprovedScene): Promise<void> {
   const { commit } = scene.head;
-  const stop = suiteSeries(benchIn(scene, "")).length ? await baselineStop(openBench(scene), commit) : undefined;
+  const hasSuite = suiteSeries(benchIn(scene, "")).length > 0;
+  const { stop, failing } = hasSuite ? await measureBase(openBench(scene), commit) : {};
   if (stop) record(scene, { event: "phase_stopped", stop }, gateFailed({ ...stop.failure, gate: "baseline" }));
-  else record(scene, { event: "baseline_passed", commit });
+  else record(scene, { event: "baseline_passed", commit, failing });
 }
 
 /** An existing branch is never reset: it may hold an earlier attempt, or another checkout's. */

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { planSeries, suiteSeries } from "../gates/bench";
-import { firstRed, type Measured, measure } from "../gates/checks";
+import { failingIn, firstRed, type Measured, measure } from "../gates/checks";
 import { codeTree } from "../gates/evidence";
 import type { Verification } from "../generated/event";
 import type { Phase } from "../plans/phase";
@@ -142,7 +142,12 @@ async function measurePhase(scene: ApprovedScene): Promise<void> {
     if (!isIgnored(project.root, file)) records.set(file, asView(text));
     commitRecords(project, records, `verify phase ${phase.id}`, [".planning/DEBUG.md"]);
   }
-  record(scene, { event: "phase_verified", verification, through: seal?.through });
+  record(scene, {
+    event: "phase_verified",
+    verification,
+    failing: failure ? undefined : failingIn(measured),
+    through: seal?.through,
+  });
 }
 
 /** Why a phase cannot be verified yet. */

@@ -172,6 +172,8 @@ export function fold(state: State, event: AuditEvent): State {
       : undefined;
   if (leaves && state.phases[String(event.phase)]?.gathered?.plans.includes(leaves))
     withdraw(state, String(event.phase), leaves);
+  // An accepted failure that has been mended may not come back unnoticed.
+  if ("failing" in event && event.failing) state.accepted = event.failing;
   if ("through" in event && event.through) state.sealedThrough = event.through;
   switch (event.event) {
     case "note_added":
@@ -182,10 +184,6 @@ export function fold(state: State, event: AuditEvent): State {
       break;
     case "failures_accepted":
       state.accepted = { ...state.accepted, ...event.failures };
-      break;
-    case "wave_landed":
-      // An accepted failure that has been mended may not come back unnoticed.
-      state.accepted = event.failing;
       break;
     case "wave_landing":
       if (!event.landing.seal) state.unsealed.push(event.landing);
