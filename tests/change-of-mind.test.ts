@@ -108,6 +108,11 @@ test("of two ranges for one package the narrower is taken, and ranges that exclu
 test("lines that both sides changed, or that are no entries, are never joined", () => {
   const hunk = (ours, base, theirs) => `<<<<<<< a\n${ours}||||||| b\n${base}=======\n${theirs}>>>>>>> c\n`;
   assert.equal(joinEntries(hunk('  "rich>=1",\n', "", '  "httpx",\n')).text, '  "rich>=1",\n  "httpx",\n');
+  assert.equal(joinEntries(hunk("rich>=2.0\n", "", "rich>=2.28\n")).text, "rich>=2.0,>=2.28\n");
+  assert.equal(
+    joinEntries(hunk('dependencies = ["rich"]\n', "dependencies = []\n", 'dependencies = [\n    "httpx",\n]\n')).text,
+    'dependencies = [\n    "rich",\n    "httpx",\n]\n',
+  );
   assert.equal(joinEntries(hunk("a==2\n", "a==1\n", "b==1\n")).text, undefined);
   assert.equal(joinEntries(hunk("[tool.a]\nx = 1\n", "", "[tool.b]\ny = 1\n")).text, undefined);
 });

@@ -91,7 +91,7 @@ test("a new web app goes from an empty folder through a scaffold, tests first, t
     [main, "Mine.\n", ""],
   );
   repo.write(phaseFiles([plan("later")], 2));
-  assert.deepEqual(repo.ok("approve", "2", "--yes").commands, commands);
+  assert.deepEqual(repo.ok("approve", "2", "--yes").scaffolded, commands);
 });
 
 test("a scaffold passes on its build although its test runner finds no tests yet", () => {

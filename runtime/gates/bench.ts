@@ -2,7 +2,6 @@ import type { Approval, ApprovedPlan } from "../generated/approval";
 import type { NamedFailures } from "../generated/event";
 import type { ApprovedScene } from "../phases/situation";
 import { chainParts } from "../plans/shell";
-import { readConfig } from "../project/config";
 import type { Project } from "../project/locate";
 import { shellQuoted } from "../state/words";
 
@@ -15,7 +14,7 @@ export interface Bench {
   accepted: NamedFailures;
   /** Tests that a tests-first plan wrote, and that may fail for now. */
   expected: string[];
-  /** The test command is a scaffold's, so there may be no test yet. */
+  /** The test command comes with a scaffold in this merge, so there may be no test yet. */
   isNew: boolean;
 }
 
@@ -40,18 +39,23 @@ export function benchIn(
   return {
     project,
     slot,
-    commands: Object.assign({}, ...declared, approval.commands),
+    commands: Object.assign({}, approval.scaffolded, ...declared, approval.commands),
     scopes: approval.scopes ?? [],
     accepted: state.accepted,
     expected: [],
-    isNew: !readConfig(project).commands.test,
+    isNew: !approval.commands.test && plans.some((plan) => plan.commands?.test),
   };
 }
 
 /** The bench for one plan, which stands on the waves gathered before it. */
 export function benchFor(scene: ApprovedScene, slot: string, plan: ApprovedPlan): Bench {
   const beneath = scene.plans.filter(({ id }) => scene.state.plans[plan.id]?.attempt?.builtOn?.includes(id));
-  return { ...benchIn(scene, slot, [...beneath, plan]), expected: plan.expectFail ?? [] };
+  // Tests written first by a plan that this one does not build on are not this one's to turn green.
+  const upstream = new Set(plan.dependsOn);
+  for (const id of upstream)
+    for (const need of beneath.find((other) => other.id === id)?.dependsOn ?? []) upstream.add(need);
+  const expected = [plan, ...beneath.filter(({ id }) => !upstream.has(id))].flatMap((each) => each.expectFail ?? []);
+  return { ...benchIn(scene, slot, [...beneath, plan]), expected };
 }
 
 export const planSeries = (plans: ApprovedPlan[]): Series[] =>
@@ -69,7 +73,9 @@ export function suiteSeries(bench: Bench, pace: "full" | "fast" = "full"): Serie
   const names = [...(bench.expected.length ? [] : ["lint", "typecheck"]), isPart ? "test_fast" : "test"];
   // `a && b` is taken apart, or an accepted failure of `a` would hide all of `b`.
   const partsOf = (commands: Approval["commands"]) =>
-    [...new Set(names.flatMap((name) => commands[name] ?? []))].flatMap(chainParts);
+    [
+      ...new Set(names.flatMap((name) => commands[name] ?? (name === "test" ? commands.test_fast : undefined) ?? [])),
+    ].flatMap(chainParts);
   const scoped = bench.scopes.map(({ path, uses = [], commands }) => ({
     commands: partsOf(commands).map(
       (command) => `cd ${/^[\w./-]+$/.test(path) ? path : shellQuoted(path)} && ${command}`,

@@ -4,7 +4,7 @@ import { setUpOnce } from "../phases/furnish";
 import { snapshot } from "../phases/keep";
 import { CHECKOUT, removeUntracked, slotDir } from "../phases/slots";
 import { digest } from "../system/files";
-import { dirtyFiles, git, gitPaths } from "../system/git";
+import { dirtyFiles, git, gitPaths, tryGit } from "../system/git";
 import { covering } from "../waves/paths";
 import type { Bench, Series } from "./bench";
 import {
@@ -55,18 +55,13 @@ export async function setUp({ project, slot, commands }: Bench): Promise<Failure
   return result?.exit ? failureOf("setup", result, result.failures) : undefined;
 }
 
-/**
- * Brings a slot back to its commit, and returns whether it had strayed. What is undone is kept first, since a person
- * may have been editing there.
- */
-export function undoWrites({ project, slot }: Pick<Bench, "project" | "slot">): boolean {
+/** Brings a slot back to its commit. What is undone is kept first, since a person may have been editing there. */
+export function undoWrites({ project, slot }: Pick<Bench, "project" | "slot">): void {
   const dir = slotDir(project, slot);
-  if (!dirtyFiles(dir, workIn(slot)).length) return false;
-  if (slot === CHECKOUT) return true;
+  if (slot === CHECKOUT || !dirtyFiles(dir, workIn(slot)).length) return;
   snapshot(dir, "during-checks");
   git(dir, ["reset", "--quiet", "--hard"]);
   removeUntracked(dir);
-  return true;
 }
 
 async function runSeries(bench: Bench, series: Series, keys: string[], all: boolean): Promise<Measured> {
@@ -83,8 +78,9 @@ async function runSeries(bench: Bench, series: Series, keys: string[], all: bool
       if (measured.failure && (series.plan || !all)) break;
     }
   });
-  // A run during which files changed is no lasting evidence about the commit.
-  const strayed = undoWrites(bench);
+  // A run during which the commit's own files changed is no lasting evidence about it.
+  const strayed = !tryGit(slotDir(project, slot), ["diff", "--quiet", "HEAD", "--", ...workIn(slot)]).ok;
+  undoWrites(bench);
   for (const result of measured.results) keepResult(project, result.key, strayed ? undefined : result);
   return measured;
 }

@@ -62,7 +62,11 @@ export async function runCheck(project: Project, slot: string, command: string, 
   const output = outputOf(project, key).replaceAll(`${dir}/`, "").replaceAll(dir, ".");
   const { failures, passed, allSkipped } = takeReports(dir, junit) ?? readTestOutput(output);
   if (run.exit === 0) return { key, command, ...run, passed, failures: allSkipped ? [ALL_SKIPPED] : [] };
-  if (/^(No test files found|No tests found|[= ]*no tests ran|NO TESTS RAN)\b/m.test(output))
+  if (
+    !failures.length &&
+    !passed &&
+    /^(No test files found|No tests found|[= ]*no tests ran|NO TESTS RAN)\b/m.test(output)
+  )
     return { key, command, ...run, passed, failures: [NO_TESTS] };
   const unnamed = [`exit ${run.exit} with output ${digest(steady(output).replace(/\d{3,}/g, ""), 8)}`];
   return { key, command, ...run, passed, failures: failures.length ? failures : unnamed };

@@ -52,7 +52,7 @@ const passedItsChecks: Gate = async ({ bench, plan, work }) => {
     results.map(({ command, exit, seconds }) => ({ command, exit, seconds })),
   );
   const failing = measured.flatMap(({ results }) => results.flatMap((result) => result.failures));
-  const green = bench.expected.filter((test) => !failing.some((name) => name.includes(test)));
+  const green = (plan.expectFail ?? []).filter((test) => !failing.some((name) => name.includes(test)));
   const vacuous = green.length
     ? { gate: "expect_fail", reason: `These were to fail until later plans land, and did not: ${listed(green)}.` }
     : undefined;

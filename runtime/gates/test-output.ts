@@ -20,7 +20,7 @@ const SUMMARY = /^\s*([#ℹ] \w+ \d+$|Tests:? |test result:|=+ |\d+ (tests? )?(p
 const ALARM = /fail|error|✗|✘|✖/i;
 /** Counts, and tests that passed. */
 const TALLY =
-  /^\s*(✔|✓|ok\b|PASS|# Subtest)|\d+ (tests? )?(fail|error|pass|problem)|(fail|error)\w*\W+\d+\W*$|\W0 fail|complete log of this run/i;
+  /^\s*(✔|✓|ok\b|PASS|# Subtest)|\d+ (tests? )?(fail|error|pass|problem)|(fail|error)\w*\W+\d+\W*$|\W0 fail|complete log of this run|ELIFECYCLE|^error Command failed/i;
 
 export interface TestOutput {
   /** The failures by name. A name that fails twice is there twice, so a second one never hides behind the first. */

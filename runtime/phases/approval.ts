@@ -12,8 +12,13 @@ import { tidy } from "../waves/paths";
 
 export const approvalPath = ({ local }: Project, phase: string) => join(local, "approvals", `${phase}.json`);
 
-export const readApproval = (project: Project, phase: string) =>
+export const lastApproval = (project: Project, phase: string) =>
   project.local ? readJson(approvalPath(project, phase), validate) : undefined;
+
+export function readApproval(project: Project, phase: string): Approval | undefined {
+  const approval = lastApproval(project, phase);
+  return approval?.withdrawn ? undefined : approval;
+}
 
 /** The values of a phase's plans that approval pins. */
 export function pinnedPlans(phase: Phase): ApprovedPlan[] {
@@ -33,12 +38,12 @@ export function pinnedPlans(phase: Phase): ApprovedPlan[] {
   }));
 }
 
-/** The commands that the scaffolds of other phases have brought. */
-export const scaffolded = ({ completed }: Landed, except?: string): Approval["commands"] =>
-  Object.assign(
-    {},
-    ...Object.values(completed).map(({ plan, commands }) => (phaseOf(plan) === except ? {} : commands)),
-  );
+/** The commands that scaffolds have brought, before the phase `until`. */
+export function scaffolded({ completed }: Landed, until?: string): Approval["commands"] {
+  const landed = Object.values(completed);
+  const end = landed.findIndex(({ plan }) => phaseOf(plan) === until);
+  return Object.assign({}, ...landed.slice(0, end < 0 ? undefined : end).map(({ commands }) => commands));
+}
 
 /** What approving the phase now would pin. */
 export function proposal(project: Project, phase: Phase, { head, landed }: History): Approval {
@@ -47,7 +52,8 @@ export function proposal(project: Project, phase: Phase, { head, landed }: Histo
     version: 1,
     branch: head.branch,
     isolation,
-    commands: { ...scaffolded(landed, phase.id), ...commands },
+    commands: { ...commands },
+    scaffolded: scaffolded(landed, phase.id),
     scopes: scopes.length
       ? scopes.map(({ path, uses, ...own }) => ({ path: tidy(path), uses: uses?.map(tidy), commands: own }))
       : undefined,
@@ -56,11 +62,11 @@ export function proposal(project: Project, phase: Phase, { head, landed }: Histo
 }
 
 /** Every command that an approval lets the runtime run, each with what it belongs to. */
-export function commandRows({ commands, scopes = [], plans }: Approval): string[] {
+export function commandRows({ commands, scaffolded, scopes = [], plans }: Approval): string[] {
   const named = (owner: string, list: Approval["commands"] = {}) =>
     Object.entries(list).map(([name, command]) => `${owner}${name}: ${command}`);
   return [
-    ...named("", commands),
+    ...named("", { ...scaffolded, ...commands }),
     ...scopes.flatMap((scope) => named(`${scope.path} `, scope.commands)),
     ...plans.flatMap((plan) => [
       ...named(`${plan.id} `, plan.commands),
@@ -87,6 +93,7 @@ export function drift(approved: Approval, now: Approval): { changes: string[]; m
     ...names
       .filter((name) => approved.commands[name] !== now.commands[name])
       .map((name) => `the ${name} command changed`),
+    ...(same(approved.scaffolded ?? {}, now.scaffolded) ? [] : ["the commands of earlier phases changed"]),
     ...(same(approved.scopes, now.scopes) ? [] : ["the scopes changed"]),
     ...(approved.isolation === now.isolation ? [] : ["isolation changed"]),
     ...now.plans.flatMap((plan) => {

@@ -8,7 +8,7 @@ import { CONFIG } from "../project/config";
 import { readHistory } from "../project/history";
 import type { Project } from "../project/locate";
 import { readDocument } from "../project/planning";
-import { hasPassed } from "../state/fold";
+import { hasPassed, planRecord } from "../state/fold";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
 import { digest, writeJson } from "../system/files";
@@ -16,7 +16,7 @@ import { dirtyFiles, git, headOf, literal, tryGit } from "../system/git";
 import { withLock } from "../system/lock";
 import type { Entry } from "../system/log";
 import { covering, leavesProject } from "../waves/paths";
-import { approvalPath, proposal, sameTerms } from "./approval";
+import { approvalPath, lastApproval, proposal, sameTerms } from "./approval";
 import { isReworded } from "./approval-summary";
 import { check, showFindings } from "./check";
 import { commitPaths, subjectFor } from "./commits";
@@ -63,16 +63,22 @@ export function branchToOffer({ root }: Project, phase: string): string | undefi
 }
 
 /** What a new approval means for work that was begun on other terms. */
-function outdatedBy({ plans, approval: earlier }: Scene, approval: Approval): Entry[] {
+function outdatedBy({ project, phase, plans, state }: Scene, approval: Approval): Entry[] {
+  const earlier = lastApproval(project, phase.id);
   const terms = new Map(approval.plans.map((plan) => [plan.id, plan]));
-  return plans.flatMap((plan): Entry[] => {
+  const completed = new Set(plans.filter(({ status }) => status === "completed").map(({ id }) => id));
+  return (earlier?.plans ?? []).flatMap((plan): Entry[] => {
     const now = terms.get(plan.id);
-    const reworded = now !== undefined && isReworded(plan, now);
-    if (!plan.record.attempts || plan.status === "completed" || (now && sameTerms(plan, now) && !reworded)) return [];
+    const record = planRecord(state, plan.id);
+    const rework =
+      now !== undefined &&
+      (isReworded(plan, now) || `${plan.files}|${plan.dependsOn}` !== `${now.files}|${now.dependsOn}`);
+    if (!record.attempts || completed.has(plan.id) || (now && sameTerms(plan, now) && !rework)) return [];
     // On another branch, another plan under the same number is no edit of this one.
     if (!now || earlier?.branch !== approval.branch) return [{ event: "task_dropped", plan: plan.id }];
-    if (plan.status === "failed" || !plan.record.attempt) return [];
-    return [{ event: "task_reopened", plan: plan.id, mode: hasPassed(plan.record) && !reworded ? "judge" : "work" }];
+    if (record.status === "failed" || !record.attempt) return [];
+    const isWhole = hasPassed(record) || (record.status === "pending" && record.resume?.mode === "judge");
+    return [{ event: "task_reopened", plan: plan.id, mode: isWhole && !rework ? "judge" : "work" }];
   });
 }
 

@@ -5,6 +5,7 @@ import { checkPhase, type Surroundings, type Verdict, verdictOf } from "../plans
 import { phaseOf } from "../plans/ids";
 import type { Phase } from "../plans/phase";
 import { type Finding, finding } from "../plans/plan";
+import { readConfig } from "../project/config";
 import { type Landed, readHistory } from "../project/history";
 import type { Project } from "../project/locate";
 import { findPhase, loadPhase, PHASES, phaseFolders, uncoveredBy } from "../project/planning";
@@ -67,6 +68,21 @@ export function check(project: Project, phase: Phase): Checked {
   const isPhase = phase.dir.startsWith(PHASES);
   const findings = checkPhase(phase, isPhase ? surroundings(project, phase) : undefined);
   findings.push(...(isPhase && project.local ? editedAfterLanding(project, phase) : []));
+  for (const { file, commands = {} } of isPhase ? phase.plans.filter((plan) => plan.commands) : []) {
+    const shadowed = Object.entries(readConfig(project).commands).filter(
+      ([name, command]) => (commands[name] ?? command) !== command,
+    );
+    for (const [name] of shadowed)
+      findings.push(
+        finding(
+          "WARN",
+          "shadowed_command",
+          { file, line: 1 },
+          `Its ${name} command would never run: config.yml sets another.`,
+          "Remove one of them.",
+        ),
+      );
+  }
   return { verdict: verdictOf(findings), phase, findings };
 }
 

@@ -44,6 +44,8 @@ export async function joinDependencies(
   if (lockfiles.length && !tryGit(dir, ["checkout", "--ours", "--", ...lockfiles.map(literal)]).ok) return unsettled;
   const result = commands.lock ? await runCheck(project, slot, commands.lock, `lock-${slot}`) : undefined;
   if (result?.exit) return failureOf("merge", result, result.failures);
+  const stale = lockfiles.filter((file) => tryGit(dir, ["diff", "--quiet", "HEAD", "--", literal(file)]).ok);
+  if (stale.length) return conflict(`${unsettled.reason} commands.lock did not make ${listed(stale)} again.`);
   git(dir, ["add", "--update"]);
   return undefined;
 }
@@ -52,7 +54,7 @@ export async function joinDependencies(
 export function checkoutNeeds({ plans, approval, inPlace }: Scene): string[] {
   const landed = inPlace ? [] : plans.filter((plan) => plan.status === "completed");
   const changed = [...new Set(landed.flatMap((plan) => plan.record.work?.changed ?? []))];
-  const { setup } = Object.assign({}, ...landed.map((plan) => plan.commands), approval?.commands);
+  const { setup } = Object.assign({}, approval?.scaffolded, ...landed.map((plan) => plan.commands), approval?.commands);
   const lockfiles = changed.filter((file) => LOCKFILE.test(file));
   const dependencies = lockfiles.length ? lockfiles : changed.filter((file) => MANIFEST.test(file));
   const migrations = changed.filter((file) => MIGRATION.test(file));

@@ -12,7 +12,7 @@ import { dirtyFiles, git, gitPaths, headOf, isAncestor, literal, tipOf } from ".
 import { withLock } from "../system/lock";
 import { covering, fixedPart, tidy } from "../waves/paths";
 import type { Standing } from "../waves/step";
-import { commitWork, subjectFor, workIn } from "./commits";
+import { commitWork, subjectFor, templated, workIn } from "./commits";
 import { DEPENDENCIES, refreshIgnored } from "./furnish";
 import { gitDirOf, keepCommit, snapshot, WORK } from "./keep";
 import { attemptOf, record, taskFailed } from "./record";
@@ -28,6 +28,28 @@ function returnToBranch(dir: string, branch: string): void {
   if (tip && !isAncestor(dir, tip, head.commit)) keepCommit(dir, "abandoned", tip);
   git(dir, ["update-ref", `refs/heads/${branch}`, head.commit]);
   git(dir, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+}
+
+/** Other work may hold a plan's earlier commit. If that was amended away, a merge would bring its content back. */
+function supersede(
+  { project, phase, plans, state }: Scene,
+  { id, record: { work, attempt } }: Standing,
+  dir: string,
+): void {
+  const isHeld =
+    state.phases[phase.id]?.gathered?.plans.includes(id) ||
+    plans.some(({ record }) => record.attempt?.builtOn?.includes(id));
+  if (!isHeld || !work || isAncestor(dir, work.commit, "HEAD") || !isAncestor(dir, attempt?.base ?? "", work.commit))
+    return;
+  git(dir, [
+    "merge",
+    "--quiet",
+    "--strategy=ours",
+    "--no-ff",
+    "-m",
+    templated(project, `Merge the earlier work of ${id}, replacing it`),
+    work.commit,
+  ]);
 }
 
 /** Clears ignored files, so that checks see only the commit. Returns a remark if the plan declared any of them. */
@@ -83,6 +105,7 @@ async function verdict(
   } else if (scene.switched) throw new Problem(`Plan ${plan.id} was begun on ${attempt.branch}.`, "Switch back to it.");
   try {
     commitWork(project, attempt.slot, () => subjectFor(project, `feat(${plan.id})`, plan.title || `plan ${plan.id}`));
+    if (aside) supersede(scene, plan, dir);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const ref = snapshot(dir, attempt.branch);

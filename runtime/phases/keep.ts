@@ -49,6 +49,12 @@ export function snapshot(dir: string, label: string, ignored: string[] = []): st
   }
 }
 
+/** One commit that holds all that `work` changed since `base`, to be picked onto another history. */
+export const ownChange = (dir: string, base: string, work: string) =>
+  git(dir, ["commit-tree", "--no-gpg-sign", "-p", base, "-m", "A plan's own change", `${work}^{tree}`], {
+    env: NOBODY,
+  });
+
 /** Puts all that a worktree holds and no ref reaches on a ref. Returns whether it had uncommitted files. */
 export function keepLeftovers(dir: string): boolean {
   const { commit, branch } = headOf(dir);

@@ -4,11 +4,11 @@ import { isUnnamed } from "../gates/evidence";
 import type { Failure, Stop } from "../generated/event";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
-import { gitPaths, headOf, isAncestor, tryGit } from "../system/git";
-import type { Standing } from "../waves/step";
+import { git, gitPaths, headOf, tryGit } from "../system/git";
 import { commitStaged, templated } from "./commits";
 import { joinDependencies } from "./dependencies";
 import { refreshIgnored } from "./furnish";
+import { ownChange } from "./keep";
 import { resetTo, slotDir } from "./slots";
 import { measureBase } from "./start";
 
@@ -16,14 +16,14 @@ import { measureBase } from "./start";
 export interface Part {
   plan: string;
   commit: string;
+  /** Only its change since this commit is wanted. Merging makes a new commit of that, which then stands in `commit`. */
+  since?: string;
   testsFirst?: boolean;
 }
 
-/** Runs a merge or a rebase, and returns the files in conflict. Any other refusal is thrown. */
+/** Runs a merge or a cherry-pick, and returns the files in conflict. Any other refusal is thrown. */
 function conflictsOf(dir: string, plan: string, args: string[]): string[] {
-  const settings = ["rerere.enabled=false", "rebase.updateRefs=false", "merge.conflictStyle=diff3"].flatMap(
-    (setting) => ["-c", setting],
-  );
+  const settings = ["rerere.enabled=false", "merge.conflictStyle=diff3"].flatMap((setting) => ["-c", setting]);
   const { ok, said } = tryGit(dir, [...settings, ...args]);
   const files = ok ? [] : gitPaths(dir, ["diff", "--name-only", "--diff-filter=U"]);
   if (ok || files.length) return files;
@@ -31,34 +31,29 @@ function conflictsOf(dir: string, plan: string, args: string[]): string[] {
   throw new Problem(`git refused to merge ${plan}:\n${said}`, "Mend what it names, then try again.");
 }
 
-/** If the user's branch was rewritten since a plan began, merging would bring the dropped commits back; so it is rebased. */
-export function partOf({ project, slot }: Bench, { id, record }: Standing, head: string): Part | Stop {
-  const dir = slotDir(project, slot);
-  const { origin = head } = record.attempt ?? {};
-  const commit = record.work?.commit ?? head;
-  if (origin === head || isAncestor(dir, origin, head)) return { plan: id, commit };
-  const files = conflictsOf(dir, id, ["rebase", "--quiet", "--no-autostash", "--onto", head, origin, commit]);
-  if (!files.length) return { plan: id, commit: headOf(dir).commit };
-  tryGit(dir, ["rebase", "--abort"]);
-  return {
-    kind: "conflict",
-    plan: id,
-    commit: head,
-    failure: { gate: "merge", reason: `It has a merge conflict in ${listed(files)}.` },
-  };
-}
-
-async function mergeOne(bench: Bench, { plan, commit }: Part): Promise<Stop | undefined> {
+async function mergeOne(bench: Bench, part: Part): Promise<Stop | undefined> {
   const { project, slot } = bench;
+  const { plan, commit, since } = part;
   const dir = slotDir(project, slot);
   const onto = headOf(dir).commit;
-  const message = templated(project, `Merge plan ${plan}`);
-  const files = conflictsOf(dir, plan, ["merge", "--quiet", "--ff", "--no-autostash", "-m", message, commit]);
-  if (!files.length) return undefined;
-  const failure = await joinDependencies(bench, files);
-  if (failure) resetTo(dir, onto);
-  else commitStaged(project, dir, message);
-  return failure && { kind: "conflict", plan, commit: onto, failure };
+  const message = since
+    ? git(dir, ["log", "-1", "--no-merges", "--no-show-signature", "--format=%B", commit])
+    : templated(project, `Merge plan ${plan}`);
+  const files = conflictsOf(
+    dir,
+    plan,
+    since
+      ? ["cherry-pick", "--no-commit", ownChange(dir, since, commit)]
+      : ["merge", "--quiet", "--ff", "--no-autostash", "-m", message, commit],
+  );
+  const failure = files.length ? await joinDependencies(bench, files) : undefined;
+  if (failure) {
+    resetTo(dir, onto);
+    return { kind: "conflict", plan, commit: onto, failure };
+  }
+  if (since ? !tryGit(dir, ["diff", "--cached", "--quiet"]).ok : files.length) commitStaged(project, dir, message);
+  if (since) Object.assign(part, { commit: headOf(dir).commit, since: undefined });
+  return undefined;
 }
 
 /** Merges the parts onto `head`, or onto `gathered`: an earlier merge of `head` and some of them. */

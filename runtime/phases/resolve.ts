@@ -1,10 +1,11 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { Mode } from "../generated/event";
 import type { Phase } from "../plans/phase";
 import { readState } from "../project/history";
 import type { Project } from "../project/locate";
 import { SKIP_GATE } from "../state/fold";
 import { misuse } from "../state/problem";
+import { writeJson } from "../system/files";
 import { git, headOf, literal } from "../system/git";
 import { withLock } from "../system/lock";
 import type { Entry } from "../system/log";
@@ -128,7 +129,8 @@ export async function resolve(project: Project, phase: Phase, choice: Choice): P
       entries.unshift({ event: "note_added", plan: plan?.id, kind: "note", text: note });
     const lease = option === "wait" && plan && leaseOf(project, plan.id, plan.record);
     if (lease) writeLease(project, lease);
-    if (option === "abort" || option === "revert") rmSync(approvalPath(project, phase.id), { force: true });
+    if (scene.approval && (option === "abort" || option === "revert"))
+      writeJson(approvalPath(project, phase.id), { ...scene.approval, withdrawn: true });
     record(scene, ...entries.map((entry) => ({ ...entry, agent: "person" })));
     return { scene, ask, plan };
   });

@@ -3,17 +3,18 @@ import { failingIn, firstRed, measure, setUp, undoWrites } from "../gates/checks
 import { excerpt } from "../gates/evidence";
 import { assignPort } from "../gates/surroundings";
 import type { Failure, NamedFailures, Stop } from "../generated/event";
+import type { Attempt } from "../state/fold";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
-import { dirtyFiles, git, tipOf, tryGit } from "../system/git";
+import { dirtyFiles, git, isAncestor, tipOf, tryGit } from "../system/git";
 import { withLock } from "../system/lock";
 import type { Standing } from "../waves/step";
 import { workIn } from "./commits";
-import { restoreLeftovers } from "./keep";
+import { ownChange, restoreLeftovers, snapshot } from "./keep";
 import { holderIsGone, isInhabited, leaseOf, writeLease } from "./leases";
 import { gateFailed, record } from "./record";
 import { type ApprovedScene, survey } from "./situation";
-import { CHECKOUT, freeSlot, openSlot, park, slotDir, slotOn } from "./slots";
+import { CHECKOUT, freeSlot, openSlot, park, removeUntracked, slotDir, slotOn } from "./slots";
 
 /** A free slot with the user's branch checked out in it. In place, that is the checkout itself, which must be clean. */
 export function openBench(
@@ -102,19 +103,45 @@ async function seat(scene: ApprovedScene, plan: Standing): Promise<{ slot: strin
   return { slot: bench.slot, branch, fresh: !earlier };
 }
 
+type Footing = Pick<Attempt, "origin" | "base" | "builtOn">;
+
+/** What a plan's work stands on from `base`: the plans that have not landed and whose commits are in it. */
+function footingOn({ project, phase, plans, head, state }: ApprovedScene, plan: Standing, base: string): Footing {
+  const { gathered } = state.phases[phase.id] ?? {};
+  const holds = ({ id, status, record: { attempt, work } }: Standing) =>
+    id !== plan.id &&
+    status !== "completed" &&
+    (gathered?.plans.includes(id) || (attempt && work && isAncestor(project.root, work.commit, base)));
+  const builtOn = base === head.commit ? undefined : plans.filter(holds).map(({ id }) => id);
+  return { origin: base === gathered?.commit ? gathered.origin : head.commit, base, builtOn };
+}
+
+/** Brings `onto` into begun work, leaving any conflicts in the files for its worker. False if git would not. */
+function bringIn({ project, head }: ApprovedScene, dir: string, { origin, base }: Attempt, onto: string): boolean {
+  const isMerging = () => tryGit(dir, ["rev-parse", "-q", "--verify", "MERGE_HEAD"]).ok;
+  if (isAncestor(project.root, origin, head.commit))
+    return tryGit(dir, ["merge", "--ff", "--no-edit", "--no-autostash", onto]).ok || isMerging();
+  // The user's branch was rewritten, and a merge would bring back what they dropped.
+  const work = ownChange(dir, base, snapshot(dir, "rewritten"));
+  git(dir, ["reset", "--quiet", "--hard", onto]);
+  removeUntracked(dir);
+  tryGit(dir, ["cherry-pick", "--no-commit", work]);
+  return true;
+}
+
 /** Gives a plan a branch and a slot, and logs its new attempt. */
 export async function start(scene: ApprovedScene, plan: Standing): Promise<void> {
-  const { project, phase, head } = scene;
+  const { project, phase, head, inPlace } = scene;
   const { slot, branch, fresh } = await seat(scene, plan);
   const { attempt: earlier, resume, attempts } = plan.record;
-  // A debugger works on the merge that failed. Conflicts are left in the files for it to settle.
-  if (resume?.onto) tryGit(slotDir(project, slot), ["merge", "--ff", "--no-edit", "--no-autostash", resume.onto]);
-  const { gathered } = scene.state.phases[phase.id] ?? {};
-  const beneath = gathered?.plans.filter((id) => id !== plan.id);
-  const footing = resume?.onto
-    ? { origin: head.commit, base: resume.onto, builtOn: beneath }
-    : { origin: gathered?.origin ?? head.commit, base: gathered?.commit ?? head.commit, builtOn: beneath };
-  const { origin, base, builtOn } = earlier && !fresh && !resume?.onto ? earlier : footing;
+  const dir = slotDir(project, slot);
+  const newest = scene.state.phases[phase.id]?.gathered?.commit ?? head.commit;
+  const lacks = ({ id, record: { work } }: Standing) =>
+    plan.dependsOn.includes(id) && work && !isAncestor(dir, work.commit, "HEAD");
+  // A debugger works on the merge that failed, and a plan that has gained a dependency needs its code.
+  const onto = fresh || inPlace ? undefined : (resume?.onto ?? (scene.plans.some(lacks) ? newest : undefined));
+  const moved = earlier && onto && bringIn(scene, dir, earlier, onto) ? footingOn(scene, plan, onto) : undefined;
+  const { origin, base, builtOn } = moved ?? (earlier && !fresh ? earlier : footingOn(scene, plan, newest));
   await assignPort(project, slot);
 
   await withLock(project.local, () => {

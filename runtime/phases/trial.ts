@@ -6,7 +6,7 @@ import type { Entry } from "../system/log";
 import { nextStep, type Standing } from "../waves/step";
 import { wasMended } from "./judge";
 import { keepCommit } from "./keep";
-import { blame, mergeAside, type Part, partOf } from "./merge";
+import { blame, mergeAside, type Part } from "./merge";
 import { attemptOf, gateFailed, record } from "./record";
 import { type ApprovedScene, survey } from "./situation";
 import { slotDir, slotOn } from "./slots";
@@ -30,15 +30,22 @@ function stopWave(scene: ApprovedScene, { slot }: Bench, stop: Stop): void {
 
 async function merge(scene: ApprovedScene, bench: Bench, plans: Standing[]): Promise<Part[] | Stop> {
   const { project, phase, head, state } = scene;
-  const parts: Part[] = [];
-  for (const plan of plans) {
-    const part = partOf(bench, plan, head.commit);
-    if ("kind" in part) return part;
-    parts.push({ ...part, testsFirst: plan.expectFail !== undefined });
-  }
+  // If the user's branch was rewritten since a plan began, merging it would bring the dropped commits back.
+  const origins = new Set(plans.map(({ record }) => record.attempt?.origin ?? head.commit));
+  const rewritten = [...origins].some(
+    (origin) => origin !== head.commit && !isAncestor(project.root, origin, head.commit),
+  );
+  const parts = plans.map(
+    ({ id, expectFail, record: { work, attempt } }): Part => ({
+      plan: id,
+      commit: work?.commit ?? head.commit,
+      since: rewritten ? attempt?.base : undefined,
+      testsFirst: expectFail !== undefined,
+    }),
+  );
   // Going on from the gathered merge keeps what was settled in it, such as a lockfile.
   const { gathered } = state.phases[phase.id] ?? {};
-  const reusable = gathered && isAncestor(project.root, gathered.origin, head.commit);
+  const reusable = gathered && !rewritten && isAncestor(project.root, gathered.origin, head.commit);
   const own = { plan: head.branch, commit: head.commit };
   if (reusable && !(await mergeAside(bench, head.commit, [own, ...parts], gathered.commit))) return parts;
   return (await mergeAside(bench, head.commit, parts)) ?? parts;

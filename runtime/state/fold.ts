@@ -71,9 +71,12 @@ const afresh = ({ attempts, notes }: PlanRecord): PlanRecord => ({ status: "pend
 
 /** A plan that will not land takes with it the work that stands on its commits. The rest is gathered anew. */
 function withdraw(state: State, phase: string, id: string): void {
-  for (const [other, plan] of Object.entries(state.plans)) {
-    if (other.startsWith(`${phase}-`))
-      state.plans[other] = plan.attempt?.builtOn?.includes(id) ? afresh(plan) : { ...plan, gathered: undefined };
+  const plans = Object.entries(state.plans).filter(([other]) => other.startsWith(`${phase}-`));
+  const standsOnIt = (plan: PlanRecord) => plan.attempt?.builtOn?.includes(id);
+  if (!state.phases[phase]?.gathered?.plans.includes(id) && !plans.some(([, plan]) => standsOnIt(plan))) return;
+  for (const [other, plan] of plans) {
+    const status = plan.status === "skipped" ? plan.status : "pending";
+    state.plans[other] = standsOnIt(plan) ? { ...afresh(plan), status } : { ...plan, gathered: undefined };
   }
   state.phases[phase] = { ...state.phases[phase], gathered: undefined };
 }
@@ -170,8 +173,7 @@ export function fold(state: State, event: AuditEvent): State {
     event.event === "task_dropped" || (event.event === "quality_gate_failed" && event.gate === SKIP_GATE)
       ? event.plan
       : undefined;
-  if (leaves && state.phases[String(event.phase)]?.gathered?.plans.includes(leaves))
-    withdraw(state, String(event.phase), leaves);
+  if (leaves) withdraw(state, String(event.phase), leaves);
   // An accepted failure that has been mended may not come back unnoticed.
   if ("failing" in event && event.failing) state.accepted = event.failing;
   if ("through" in event && event.through) state.sealedThrough = event.through;

@@ -44,46 +44,69 @@ function joinValues(
   throw new Clash(listsDependencies ? `${path.at(-1)} (${ours ?? "removed"} and ${theirs ?? "removed"})` : "");
 }
 
-export function joinPackageJson(base: string, ours: string, theirs: string): Joined {
+function unlessClash(join: () => string): Joined {
   try {
-    const joined = joinValues([], JSON.parse(base || "{}"), JSON.parse(ours), JSON.parse(theirs));
-    return {
-      text: `${JSON.stringify(joined, null, /^[ \t]+/m.exec(ours)?.[0] ?? 2)}\n`.replaceAll(
-        "\n",
-        ours.includes("\r\n") ? "\r\n" : "\n",
-      ),
-    };
+    return { text: join() };
   } catch (error) {
-    if (error instanceof Clash || error instanceof SyntaxError)
-      return { clash: error instanceof Clash ? error.message || undefined : undefined };
+    if (error instanceof SyntaxError) return {};
+    if (error instanceof Clash) return { clash: error.message || undefined };
     throw error;
   }
 }
+
+export const joinPackageJson = (base: string, ours: string, theirs: string) =>
+  unlessClash(() => {
+    const joined = joinValues([], JSON.parse(base || "{}"), JSON.parse(ours), JSON.parse(theirs));
+    return `${JSON.stringify(joined, null, /^[ \t]+/m.exec(ours)?.[0] ?? 2)}\n`.replaceAll(
+      "\n",
+      ours.includes("\r\n") ? "\r\n" : "\n",
+    );
+  });
 
 /** A line that adds one dependency to requirements.txt, pyproject.toml, Cargo.toml or go.mod. The group is its name. */
 const ENTRY = /^\s*(?:require )?["']?([A-Za-z0-9][\w./-]*)(?:\[[\w, -]+\])?(?:["']?,?\s*$|\s*[=<>~!@;]|\s+v\d)/;
 const HUNK = /^<{7}.*\n([\s\S]*?)^\|{7}.*\n([\s\S]*?)^={7}\r?\n([\s\S]*?)^>{7}.*\n/gm;
 
-/** Joins a line-based manifest, given with diff3 conflict markers, where both sides only added entries. */
-export function joinEntries(conflicted: string): Joined {
-  const nameOf = (line: string) => ENTRY.exec(line)?.[1]?.toLowerCase().replaceAll("_", "-");
-  const linesOf = (text = "") => text.split(/(?<=\n)/).filter((line) => line.trim());
-  const hunks = [...conflicted.matchAll(HUNK)].map(([, ours, base, theirs]) => ({
-    base: linesOf(base),
-    lines: [...new Set([...linesOf(ours), ...linesOf(theirs)])],
-  }));
-  for (const { lines } of hunks) {
-    const line = lines.find(
-      (each, index) => nameOf(each) && lines.findIndex((other) => nameOf(other) === nameOf(each)) !== index,
-    );
-    if (line)
-      return {
-        clash: lines
-          .filter((other) => nameOf(other) === nameOf(line))
-          .map((each) => each.trim())
-          .join(" and "),
-      };
-  }
-  if (hunks.some(({ base, lines }) => base.length || !lines.every(nameOf))) return {};
-  return { text: conflicted.replace(HUNK, () => hunks.shift()?.lines.join("") ?? "") };
+const INLINE_LIST = /^([\w-]+ *= *\[)(.*)\](\r?\n)/gm;
+/** A Python requirement: what comes before its versions, the versions, and what comes after. */
+const REQUIREMENT = /^(\s*["']?[\w.-]+(?:\[[\w, -]+\])?)\s*((?:[<>]|[=~!]=)[^"';#\r\n]*)?(["']?,?\s*)$/;
+
+const nameOf = (line: string) => ENTRY.exec(line)?.[1]?.toLowerCase().replaceAll("_", "-");
+
+/** One entry a line, whether or not the list was written so. */
+const linesOf = (text = "") =>
+  text
+    .replace(INLINE_LIST, (_, open, items: string, eol) =>
+      [open, ...(items.match(/"[^"]*"|'[^']*'/g) ?? []).map((item) => `    ${item},`), "]", ""].join(eol),
+    )
+    .split(/(?<=\n)/)
+    .filter((line) => line.trim());
+
+/** One line that asks for what both do. Whether a version exists that does is for the installer to say. */
+function both(a: string, b: string): string {
+  const [[, start, ours, end] = [], [, other, theirs] = []] = [a, b].map((line) => REQUIREMENT.exec(line) ?? undefined);
+  const bothPinned = [ours, theirs].every((versions) => versions?.startsWith("=="));
+  if (!start || start !== other || bothPinned) throw new Clash(`${a.trim()} and ${b.trim()}`);
+  return `${start}${[ours, theirs].filter(Boolean).join(",")}${end}`;
 }
+
+function joinHunk(ours: string[], base: string[], theirs: string[]): string[] {
+  if (base.some((line) => !ours.includes(line) || !theirs.includes(line))) throw new Clash();
+  const added = theirs.filter((line) => !ours.includes(line));
+  if (![...ours.filter((line) => !base.includes(line)), ...added].every(nameOf)) throw new Clash();
+  const joined = [...ours];
+  for (const line of added) {
+    const twin = joined.findIndex((other) => nameOf(other) === nameOf(line));
+    if (twin < 0) joined.splice(joined.at(-1)?.trim() === "]" ? -1 : joined.length, 0, line);
+    else joined[twin] = both(joined[twin] ?? "", line);
+  }
+  return joined;
+}
+
+/** Joins a line-based manifest, given with diff3 conflict markers, where both sides only added entries. */
+export const joinEntries = (conflicted: string) =>
+  unlessClash(() =>
+    conflicted.replace(HUNK, (_, ours, base, theirs) =>
+      joinHunk(linesOf(ours), linesOf(base), linesOf(theirs)).join(""),
+    ),
+  );
