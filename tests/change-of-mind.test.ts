@@ -26,7 +26,7 @@ test("in mid-phase a plan is edited, one added and one removed, a worker asks, a
   assert.match(summary, /1-05 is new, 1-04 is removed, 1-02 is reworded[\s\S]*1-05: test -f follow-up.txt/);
   assert.doesNotMatch(summary, /npm test|b\.txt/);
   const restarted = repo.work({ "1-02": {}, "1-05": { "follow-up.txt": "" } });
-  assert.match(repo.read(restarted[0].brief), /blue instead/);
+  assert.match(repo.read(restarted[0].brief), /blue instead[\s\S]*From the user/);
 
   c.ok("ask", "Round or square? $1");
   assert.ok(repo.mf("finish", "1-03").waiting);

@@ -25,7 +25,10 @@ test("next leads from an empty project to the following phase", () => {
   repo.run();
   assert.equal(next(repo), "verify-phase 1");
   assert.equal(repo.ok("verify", "1").verdict, "PASS");
-  assert.match(repo.read(".planning/phases/1/VERIFICATION.md"), /\| FR-01 \| One \| 1-01 \| \w{7} \| passed \|/);
+  assert.match(
+    repo.read(".planning/phases/1/VERIFICATION.md"),
+    /\| FR-01 \| One \| 1-01 \| \w{7} \| its checks passed \|/,
+  );
   assert.equal(next(repo), "plan-phase 2");
   assert.deepEqual(
     repo.ok("status").requirements.map(({ status }) => status),
@@ -146,8 +149,17 @@ test("a finding keeps a verified phase open until a repair lands or a person acc
   repo.run();
   repo.ok("verify", "1");
   repo.ok("note", "--finding", "1", "a.txt is cut mid-word");
-  assert.deepEqual([next(repo), repo.ok("status").blockers[0].reason], ["plan-phase 1", "a.txt is cut mid-word"]);
+  assert.deepEqual(
+    [next(repo), repo.ok("status").blockers[0].reason],
+    ["plan-phase 1", "Finding 1 in phase 1: a.txt is cut mid-word"],
+  );
   assert.match(repo.read(/Planner's brief: (.*)/.exec(repo.ok("begin", "next").text)[1]), /cut mid-word/);
+  repo.ok("note", "--finding", "1", "a nit");
+  repo.resolve("accept", "--finding", "2");
+  assert.deepEqual(
+    repo.ok("status").blockers.map(({ reason }) => reason),
+    ["Finding 1 in phase 1: a.txt is cut mid-word"],
+  );
   repo.resolve("accept");
   assert.equal(next(repo), "status null");
 

@@ -82,6 +82,14 @@ function executePhase({ project, scene: { phase, plans }, request }: Opening): s
   );
 }
 
+function verifyPhase({ project, scene }: Opening): string {
+  const { setup, dev } = { ...scaffolded(scene.landed), ...readConfig(project).commands };
+  return paragraphs(
+    `Phase: ${scene.phase.id}`,
+    dev && `To try it in their checkout, the user runs: ${setup ? `${setup}, then ` : ""}${dev}`,
+  );
+}
+
 function debug({ project, scene }: Opening): string {
   const step = nextStep(scene);
   const ask = step.do === "ask" ? askFor(scene, step.question) : undefined;
@@ -111,7 +119,7 @@ const OPENINGS: Record<string, (opening: Opening) => string> = {
   "discuss-phase": discussPhase,
   "plan-phase": planPhase,
   "execute-phase": executePhase,
-  "verify-phase": ({ scene }) => `Phase: ${scene.phase.id}`,
+  "verify-phase": verifyPhase,
   debug,
 };
 

@@ -1,7 +1,8 @@
-import { excerpt } from "../gates/evidence";
+import { excerpt, knownFailures } from "../gates/evidence";
 import { scaffolded } from "../phases/approval";
 import { check, showFindings } from "../phases/check";
 import type { Scene } from "../phases/situation";
+import { planId, serialOf } from "../plans/ids";
 import { readConfig } from "../project/config";
 import { requirementsOf, roadmapOf } from "../project/planning";
 import { bullets, listed, paragraphs } from "../state/words";
@@ -32,9 +33,10 @@ export function writePlannerBrief(scene: Scene, request: string): string {
   const commands = Object.entries({ ...scaffolded(scene.landed), ...readConfig(project).commands }).map(
     ([name, command]) => `${name}: ${command}`,
   );
-  const accepted = Object.values(state.accepted).flat();
+  const accepted = knownFailures(state);
   const decisions = decisionFiles(project, phase);
-  const values = { phase: phase.id, dir: phase.dir, root: project.root };
+  const highest = scene.plans.reduce((most, { id }) => Math.max(most, Number.parseInt(serialOf(id), 10)), 0);
+  const values = { next: planId(phase.id, String(highest + 1)), phase: phase.id, dir: phase.dir, root: project.root };
   const text = paragraphs(
     `# Plan phase ${phase.id}${goal?.title ? `: ${goal.title}` : ""}`,
     protocol("context-injector", "Planner", values),

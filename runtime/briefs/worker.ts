@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { benchFor, suiteSeries } from "../gates/bench";
-import { excerpt } from "../gates/evidence";
+import { excerpt, knownFailures } from "../gates/evidence";
 import { portOf } from "../gates/surroundings";
 import { recentSubjects } from "../phases/commits";
 import { isApproved, type Scene } from "../phases/situation";
@@ -52,7 +52,9 @@ function delivered({ plans }: Scene, plan: Standing): string {
   const done = plans.filter((other) => other.status === "completed" || other.record.gathered);
   const near = (other: Standing) => plan.dependsOn.includes(other.id);
   const rows = [...done.filter(near), ...done.filter((other) => !near(other)).slice(-20)].map((other) => {
-    const said = near(other) ? other.record.notes.filter((note) => note.kind !== "tried").slice(-3) : [];
+    const said = near(other)
+      ? other.record.notes.filter((note) => note.kind === "note" || note.kind === "report").slice(-3)
+      : [];
     const files = listed(other.record.work?.changed ?? other.files, 12);
     return [
       `${other.id} ${other.title}: ${files}`,
@@ -83,7 +85,7 @@ export function writeWorkerBrief(scene: Scene, plan: Standing, dir: string): str
   const slot = plan.record.attempt?.slot ?? "";
   const bench = isApproved(scene) ? benchFor(scene, slot, plan) : undefined;
   const suite = bench ? suiteSeries(bench).flatMap((series) => series.commands) : [];
-  const accepted = Object.values(state.accepted).flat();
+  const accepted = knownFailures(state);
   const guides = ["CLAUDE.md", "AGENTS.md", "CONTRIBUTING.md"].filter((file) => existsSync(join(dir, file)));
   const requirements = requirementsOf(project).filter((row) => source?.requirements.includes(row.id));
 
@@ -120,7 +122,7 @@ export function writeWorkerBrief(scene: Scene, plan: Standing, dir: string): str
     section("Your role", persona(project, role)),
     section("The plan", paragraphs(bullets(facts), quoted(plan.file, body))),
     section(
-      "Asked and answered",
+      "From the user",
       bullets(plan.record.notes.filter(({ kind }) => kind === "answer").map(({ text }) => text)),
     ),
     section("Where the last attempt stopped", earlierWork(scene, plan)),

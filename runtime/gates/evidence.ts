@@ -5,6 +5,7 @@ import { slotDir } from "../phases/slots";
 import { strictScript } from "../plans/shell";
 import { readConfig } from "../project/config";
 import type { Project } from "../project/locate";
+import type { State } from "../state/fold";
 import { clipped, count, indent, listed, oneLine } from "../state/words";
 import { digest, readJson, writeJson } from "../system/files";
 import { gitPaths } from "../system/git";
@@ -77,6 +78,9 @@ export function newFailures(result: Result, accepted: string[] = []): string[] {
   const known = new Set(accepted);
   return result.timedOut ? ["timed out"] : result.failures.filter((name) => !known.has(name));
 }
+
+export const knownFailures = ({ accepted }: State) =>
+  Object.values(accepted).flatMap((names) => names.filter((name) => name !== NO_TESTS));
 
 export const isUnnamed = (failure: string) => /^exit \d+ with output/.test(failure);
 

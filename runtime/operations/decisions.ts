@@ -26,10 +26,15 @@ function approvalText(input: Input, room: number): string {
 }
 
 function choiceOf(input: Input): Choice {
-  const { plan, note } = input.flags;
+  const { plan, note, finding } = input.flags;
   const option = OPTIONS.find((each) => each === input.args[1]);
   if (!option) throw misuse(`"${input.args[1]}" is not an option.`, `The options are ${OPTIONS.join(", ")}.`);
-  return { option, plan: plan ? planIn(input, String(plan)) : undefined, note: note ? String(note) : undefined };
+  return {
+    option,
+    plan: plan ? planIn(input, String(plan)) : undefined,
+    note: note ? String(note) : undefined,
+    finding: finding ? Number(finding) : undefined,
+  };
 }
 
 export const DECISIONS = [
@@ -67,10 +72,11 @@ export const DECISIONS = [
   operation({
     name: "resolve",
     args: "<phase> <option>",
-    summary: "Answer what execute asked.",
+    summary: "Carry out a person's decision, such as debug, retry, skip or abort.",
     flags: {
       ...YES,
       plan: { value: "id", help: "The plan it applies to, if not the one asked about." },
+      finding: { value: "number", help: "With accept: only this finding, as status numbers them." },
       note: { value: "text", help: "A reason, or a hint for the next worker." },
     },
     person(input, room) {
@@ -83,9 +89,10 @@ export const DECISIONS = [
       })
         .split("\n")
         .find((line) => line.startsWith(`- \`${choice.option}\``));
-      const why = (ask?.reason.split("\n") ?? []).slice(0, room - 1).map((line) => clipped(oneLine(line), 600));
+      const why = (ask?.reason.split("\n") ?? []).slice(0, room - 2).map((line) => clipped(oneLine(line), 600));
       return [
-        `${plan ? `Plan ${plan.id}` : `Phase ${phaseId(input)}`}, ${meaning?.slice(2) ?? choice.option}`,
+        `${plan ? `Plan ${plan.id}` : `Phase ${phaseId(input)}`}, ${meaning?.slice(2).replace(/ [^.]*`--[^.]*\./g, "") ?? choice.option}`,
+        ...(choice.note ? [`Note: ${clipped(oneLine(choice.note), 200)}`] : []),
         ...why,
       ].join("\n");
     },

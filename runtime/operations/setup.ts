@@ -129,7 +129,7 @@ export const SETUP = [
       return paragraphs(
         rows.length
           ? `The project's commands, in ${CONFIG}:\n${indent(rows.join("\n"))}`
-          : `No commands were detected. Run init again once the project has a manifest, or set them in ${CONFIG}.`,
+          : `No commands were detected. A scaffold plan can bring them, or set them in ${CONFIG}.`,
         envFiles.length &&
           `Worktrees will lack these ignored files: ${listed(envFiles)}. If tests need them, and agents may read them: mindforge init --include-env`,
         committed && "The first commit holds MindForge's files only. Commit any of your own that plans will need.",

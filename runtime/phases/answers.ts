@@ -40,6 +40,10 @@ export function showAnswer(project: Project, phase: string, answer: Answer, call
     case "ask":
       return `ask: ${showAsk(project, phase, answer)}`;
     case "done":
-      return `done: ${answer.needs.length ? `Your own checkout needs this first:\n${bullets(answer.needs)}\n\n` : ""}${protocol("wave-executor", answer.open.length ? "done in part" : "done", { phase, open: listed(answer.open) })}`;
+      return paragraphs(
+        `done: ${protocol("wave-executor", answer.open.length ? "done in part" : "done", { phase, open: listed(answer.open) })}`,
+        answer.needs.length &&
+          `For the user to do in their own checkout, before running the project there:\n${bullets(answer.needs)}`,
+      );
   }
 }

@@ -1,3 +1,4 @@
+import { protocol } from "../briefs/protocol";
 import { decisionFiles } from "../briefs/sources";
 import type { Approval } from "../generated/approval";
 import { ownedPaths } from "../install/owned";
@@ -78,7 +79,13 @@ function outdatedBy({ project, phase, plans, state }: Scene, approval: Approval)
     if (!now || earlier?.branch !== approval.branch) return [{ event: "task_dropped", plan: plan.id }];
     if (record.status === "failed" || !record.attempt) return [];
     const isWhole = hasPassed(record) || (record.status === "pending" && record.resume?.mode === "judge");
-    return [{ event: "task_reopened", plan: plan.id, mode: isWhole && !rework ? "judge" : "work" }];
+    const reopened: Entry = { event: "task_reopened", plan: plan.id, mode: isWhole && !rework ? "judge" : "work" };
+    return rework
+      ? [
+          { event: "note_added", plan: plan.id, kind: "answer", text: protocol("context-injector", "Changed") },
+          reopened,
+        ]
+      : [reopened];
   });
 }
 

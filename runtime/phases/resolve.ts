@@ -24,6 +24,8 @@ export interface Choice {
   option: Option;
   plan?: string;
   note?: string;
+  /** The one finding to accept, counted from 1. */
+  finding?: number;
 }
 
 /** What a person may do to a plan even when nothing was asked about it. */
@@ -36,7 +38,10 @@ const UNASKED: Partial<Record<Status, Option[]>> = {
 };
 
 /** The question that a choice answers and the plan that it applies to. Throws if it fits nothing. */
-export function subjectOfChoice(scene: Scene, { option, plan: named, note }: Choice): { ask?: Ask; plan?: Standing } {
+export function subjectOfChoice(
+  scene: Scene,
+  { option, plan: named, note, finding = 1 }: Choice,
+): { ask?: Ask; plan?: Standing } {
   if (option === "answer" && !note) throw misuse("An answer needs its text.", "Add --note '<the answer>'.");
   const next = nextStep(scene);
   const ask = next.do === "ask" ? askFor(scene, next.question) : undefined;
@@ -55,15 +60,15 @@ export function subjectOfChoice(scene: Scene, { option, plan: named, note }: Cho
       `"${option}" fits several plans.`,
       `Name one: --plan ${candidates.map((plan) => plan.id).join(", --plan ")}`,
     );
-  if (!ask && option === "accept" && scene.state.phases[scene.phase.id]?.findings) return {};
+  if (!ask && option === "accept" && scene.state.phases[scene.phase.id]?.findings?.[finding - 1]) return {};
   if (!named && (option === "abort" || (!ask && option === "retry"))) return {};
   const fix = ask ? `${ask.reason}\n  Choose: ${ask.options.join(", ")}.` : "Nothing waits for a decision.";
   throw misuse(`"${option}" is not an option${named ? ` for ${named}` : ""} now.`, fix);
 }
 
-function entriesFor(scene: Scene, { option, note }: Choice, ask?: Ask, plan?: Standing): Entry[] {
+function entriesFor(scene: Scene, { option, note, finding }: Choice, ask?: Ask, plan?: Standing): Entry[] {
   const { stop, inPlace } = scene;
-  const resumed: Entry = { event: "phase_resumed", option };
+  const resumed: Entry = { event: "phase_resumed", option, finding };
   const reopen = (which: Standing, mode: Mode, more = {}): Entry => ({
     event: "task_reopened",
     plan: which.id,

@@ -1,4 +1,4 @@
-import { type Bench, benchIn, suiteSeries } from "../gates/bench";
+import { type Bench, benchFor, benchIn, suiteSeries } from "../gates/bench";
 import { failingIn, firstRed, measure, setUp, undoWrites } from "../gates/checks";
 import { excerpt } from "../gates/evidence";
 import { assignPort } from "../gates/surroundings";
@@ -92,15 +92,20 @@ async function seat(scene: ApprovedScene, plan: Standing): Promise<{ slot: strin
     plans: scene.plans.filter(({ id }) => gathered?.plans.includes(id)),
   });
   const dir = slotDir(project, bench.slot);
-  // Plain checkout refuses a branch that git thinks is still out in a slot that someone deleted.
-  if (earlier) git(dir, ["checkout", "--quiet", "--ignore-other-worktrees", earlier]);
+  if (earlier) {
+    // Plain checkout refuses a branch that git thinks is still out in a slot that someone deleted.
+    git(dir, ["checkout", "--quiet", "--ignore-other-worktrees", earlier]);
+    restoreLeftovers(dir, earlier);
+    // If half-done work breaks the set-up, that is for its worker to mend.
+    await setUp(benchFor(scene, bench.slot, plan));
+    return { slot: bench.slot, branch: earlier, fresh: false };
+  }
   const failure = await setUp(bench);
-  if (failure && !earlier) throw setupProblem(bench, failure);
+  if (failure) throw setupProblem(bench, failure);
   undoWrites(bench);
-  const branch = earlier ?? newBranch(project.root, plan.id);
-  if (earlier) restoreLeftovers(dir, branch);
-  else git(dir, ["checkout", "--quiet", "--no-track", "-b", branch]);
-  return { slot: bench.slot, branch, fresh: !earlier };
+  const branch = newBranch(project.root, plan.id);
+  git(dir, ["checkout", "--quiet", "--no-track", "-b", branch]);
+  return { slot: bench.slot, branch, fresh: true };
 }
 
 type Footing = Pick<Attempt, "origin" | "base" | "builtOn">;

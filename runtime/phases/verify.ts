@@ -9,7 +9,7 @@ import { fingerprint } from "../project/cache";
 import { type History, readHistory } from "../project/history";
 import type { Project } from "../project/locate";
 import { findPhase, requirementsOf, uncoveredBy } from "../project/planning";
-import { bullets, listed, paragraphs } from "../state/words";
+import { bullets, clipped, listed, paragraphs } from "../state/words";
 import { digest, writeWhole } from "../system/files";
 import { gitPaths, isIgnored } from "../system/git";
 import { withLock } from "../system/lock";
@@ -63,9 +63,8 @@ function report(scene: Scene, measured: Measured[], { verdict, commit, gaps }: V
   const outcome = (id: string) => {
     const series = measured.find((each) => each.plan === id);
     if (!series || series.failure) return "failed";
-    return landed.completed[id]?.questions.length
-      ? `${series.results.length ? "passed, and " : ""}confirmed by a person`
-      : "passed";
+    const confirmed = landed.completed[id]?.questions.map((text) => `a person confirmed "${clipped(text, 200)}"`) ?? [];
+    return [...(series.results.length ? ["its checks passed"] : []), ...confirmed].join("; ");
   };
   const texts = new Map(requirementsOf(project).map((row) => [row.id, row.text]));
   const requirements = [

@@ -1,4 +1,5 @@
 import { decisionFiles } from "../briefs/sources";
+import { knownFailures } from "../gates/evidence";
 import type { AuditEvent } from "../generated/event";
 import { askFor } from "../phases/asks";
 import { check } from "../phases/check";
@@ -97,9 +98,11 @@ export function overview(project: Project): Overview {
     phases,
     requirements,
     blockers: progress.flatMap(({ id: phase, findings }) =>
-      [blockers.get(phase) ?? [], findings].flat().map((reason) => ({ phase, reason })),
+      [blockers.get(phase) ?? [], findings.map((text, index) => `Finding ${index + 1} in phase ${phase}: ${text}`)]
+        .flat()
+        .map((reason) => ({ phase, reason })),
     ),
-    acceptedFailures: Object.values(state.accepted).flat(),
+    acceptedFailures: knownFailures(state),
     notes: state.notes,
     recent: state.recent,
     next,

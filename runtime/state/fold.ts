@@ -144,7 +144,10 @@ function foldPhase(phase: PhaseRecord, event: AuditEvent): PhaseRecord {
       return {
         ...phase,
         stop: undefined,
-        findings: event.option === "accept" && !phase.stop ? undefined : phase.findings,
+        findings:
+          event.option === "accept" && !phase.stop
+            ? phase.findings?.filter((_, index) => event.finding && event.finding !== index + 1)
+            : phase.findings,
       };
     case "note_added":
       return event.kind === "finding" ? { ...phase, findings: last(phase.findings ?? [], event.text, 20) } : phase;
