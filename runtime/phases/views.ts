@@ -36,7 +36,7 @@ export function ignoreViews(project: Project): void {
   if (lacking.length) writeWhole(path, `${text.replace(/[^\n]$/, "$&\n")}${lacking.join("\n")}\n`);
 }
 
-export const tableRow = (cells: (string | number)[]) =>
+const tableRow = (cells: (string | number)[]) =>
   `| ${cells.map((cell) => oneLine(String(cell)).replaceAll("|", "\\|")).join(" | ")} |`;
 
 export const table = (head: string[], rows: (string | number)[][]) =>
