@@ -146,3 +146,11 @@ test("a commit hook that hangs is given up on", () => {
   repo.write({ ".git/hooks/pre-commit": "#!/bin/sh\nsleep 5\n" });
   assert.match(repo.work({ "1-01": { "a.txt": "" } })[0].reason, /timed out/);
 });
+
+test("a secret that was copied into a declared folder is put on no ref", () => {
+  const files = { ".gitignore": ".env\n", ".worktreeinclude": ".env\n" };
+  const repo = approved([plan("api/a", { files: ["api/"], verify: "test -f api/.env" })], { files });
+  repo.write({ "api/.env": "KEY=hunter2" });
+  assert.equal(repo.work({ "1-01": { "api/a.txt": "" } })[0].status, "passed");
+  assert.equal(repo.git("log", "--all", "--format=%h", "--", "api/.env"), "");
+});

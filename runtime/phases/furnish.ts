@@ -33,7 +33,7 @@ function ignoredIn(dir: string): string[] {
 }
 
 /** The ignored files of the main checkout that `.worktreeinclude` names, and its git hooks if those are ignored. */
-function included(root: string): string[] {
+export function included(root: string): string[] {
   const named = existsSync(join(root, ".worktreeinclude"))
     ? gitPaths(root, ["ls-files", "--others", "--ignored", "--exclude-from=.worktreeinclude"])
     : [];

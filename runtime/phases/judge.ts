@@ -13,7 +13,7 @@ import { withLock } from "../system/lock";
 import { covering, fixedPart, tidy } from "../waves/paths";
 import type { Standing } from "../waves/step";
 import { commitWork, subjectFor, templated, workIn } from "./commits";
-import { DEPENDENCIES, refreshIgnored } from "./furnish";
+import { DEPENDENCIES, included, refreshIgnored } from "./furnish";
 import { gitDirOf, keepCommit, snapshot, WORK } from "./keep";
 import { attemptOf, record, taskFailed } from "./record";
 import { type ApprovedScene, type Scene, survey } from "./situation";
@@ -57,6 +57,8 @@ function clearIgnored(project: Project, plan: Standing, slot: string): string {
   const dir = slotDir(project, slot);
   const isDeclared = covering(plan.files);
   const named = new Set(plan.files.map(tidy));
+  // These are copies of the user's own files, often secrets, and no work of the plan's.
+  const copied = new Set(included(project.root));
   const ignored = gitPaths(dir, [
     "ls-files",
     "--others",
@@ -65,7 +67,7 @@ function clearIgnored(project: Project, plan: Standing, slot: string): string {
     "--",
     ...plan.files.map((file) => literal(fixedPart(tidy(file)))),
     ...WORK.slice(1),
-  ]).filter((file) => named.has(file) || (isDeclared(file) && !DEPENDENCIES.test(file)));
+  ]).filter((file) => !copied.has(file) && (named.has(file) || (isDeclared(file) && !DEPENDENCIES.test(file))));
   const ref = ignored.length ? snapshot(dir, `ignored/${plan.id}`, ignored) : undefined;
   for (const file of ignored) rmSync(join(dir, file), { force: true, recursive: true });
   refreshIgnored(project, slot, dir);
