@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { excerpt } from "../gates/evidence";
-import { scaffolded } from "../phases/approval";
+import { projectCommands } from "../phases/approval";
 import { branchToOffer } from "../phases/approve";
 import { askFor } from "../phases/asks";
 import { check } from "../phases/check";
@@ -11,7 +11,7 @@ import { modelFor, readConfig } from "../project/config";
 import { detectCommands } from "../project/detect";
 import type { Project } from "../project/locate";
 import { type Overview, overview } from "../project/overview";
-import { loadPhase, PHASES, phaseFolders, requirementsOf, roadmapOf } from "../project/planning";
+import { loadPhase, PHASES, phaseFolders, requirementsFor, roadmapOf } from "../project/planning";
 import { showStatus } from "../project/status";
 import { misuse } from "../state/problem";
 import { bullets, count, listed, paragraphs } from "../state/words";
@@ -47,7 +47,7 @@ function initProject({ project }: Opening): string {
 
 function discussPhase({ project, scene: { phase } }: Opening): string {
   const goal = roadmapOf(project).find(({ id }) => id === phase.id);
-  const requirements = requirementsOf(project).filter((row) => (row.phase ?? phase.id) === phase.id);
+  const requirements = requirementsFor(project, phase.id);
   const [decided] = decisionFiles(project, phase);
   return paragraphs(
     `Phase ${phase.id}${goal ? `: ${goal.title}\n${goal.text}` : " is not on the roadmap."}`,
@@ -67,7 +67,7 @@ function planPhase({ project, scene, request }: Opening): string {
     `Planner's brief: ${writePlannerBrief(scene, request)}`,
     `Planner's model: ${model ?? "none"}`,
     ...(offer ? [`This is the default branch. A branch to offer: ${offer}`] : []),
-    ...(!readConfig(project).commands.test && !scaffolded(scene.landed).test && detectCommands(project.root).test
+    ...(!projectCommands(project, scene.landed).test && detectCommands(project.root).test
       ? ["No test command is set, and one can be detected: run `mindforge init --yes` first."]
       : []),
   ].join("\n");
@@ -83,7 +83,7 @@ function executePhase({ project, scene: { phase, plans }, request }: Opening): s
 }
 
 function verifyPhase({ project, scene }: Opening): string {
-  const { setup, dev } = { ...scaffolded(scene.landed), ...readConfig(project).commands };
+  const { setup, dev } = projectCommands(project, scene.landed);
   return paragraphs(
     `Phase: ${scene.phase.id}`,
     dev && `To try it in their checkout, the user runs: ${setup ? `${setup}, then ` : ""}${dev}`,

@@ -1,10 +1,9 @@
 import { excerpt, knownFailures } from "../gates/evidence";
-import { scaffolded } from "../phases/approval";
+import { projectCommands } from "../phases/approval";
 import { check, showFindings } from "../phases/check";
 import type { Scene } from "../phases/situation";
 import { planId, serialOf } from "../plans/ids";
-import { readConfig } from "../project/config";
-import { requirementsOf, roadmapOf } from "../project/planning";
+import { requirementsFor, roadmapOf } from "../project/planning";
 import { bullets, listed, paragraphs } from "../state/words";
 import { persona } from "./personas";
 import { protocol } from "./protocol";
@@ -29,8 +28,8 @@ function soFar({ project, phase, plans, state }: Scene): string {
 export function writePlannerBrief(scene: Scene, request: string): string {
   const { project, phase, state } = scene;
   const goal = roadmapOf(project).find(({ id }) => id === phase.id);
-  const requirements = requirementsOf(project).filter((row) => (row.phase ?? phase.id) === phase.id);
-  const commands = Object.entries({ ...scaffolded(scene.landed), ...readConfig(project).commands }).map(
+  const requirements = requirementsFor(project, phase.id);
+  const commands = Object.entries(projectCommands(project, scene.landed)).map(
     ([name, command]) => `${name}: ${command}`,
   );
   const accepted = knownFailures(state);

@@ -47,9 +47,13 @@ export function benchIn(
   };
 }
 
+/** The unlanded plans whose commits this plan's work stands on. */
+export const plansBeneath = ({ plans, state }: ApprovedScene, plan: ApprovedPlan) =>
+  plans.filter(({ id }) => state.plans[plan.id]?.attempt?.builtOn?.includes(id));
+
 /** The bench for one plan, which stands on the waves gathered before it. */
 export function benchFor(scene: ApprovedScene, slot: string, plan: ApprovedPlan): Bench {
-  const beneath = scene.plans.filter(({ id }) => scene.state.plans[plan.id]?.attempt?.builtOn?.includes(id));
+  const beneath = plansBeneath(scene, plan);
   // Tests written first by a plan that this one does not build on are not this one's to turn green.
   const upstream = new Set(plan.dependsOn);
   for (const id of upstream)

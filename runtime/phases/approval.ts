@@ -39,11 +39,17 @@ export function pinnedPlans(phase: Phase): ApprovedPlan[] {
 }
 
 /** The commands that scaffolds have brought, before the phase `until`. */
-export function scaffolded({ completed }: Landed, until?: string): Approval["commands"] {
+function scaffolded({ completed }: Landed, until?: string): Approval["commands"] {
   const landed = Object.values(completed);
   const end = landed.findIndex(({ plan }) => phaseOf(plan) === until);
   return Object.assign({}, ...landed.slice(0, end < 0 ? undefined : end).map(({ commands }) => commands));
 }
+
+/** The project's commands as they stand, approved or not. */
+export const projectCommands = (project: Project, landed: Landed) => ({
+  ...scaffolded(landed),
+  ...readConfig(project).commands,
+});
 
 /** What approving the phase now would pin. */
 export function proposal(project: Project, phase: Phase, { head, landed }: History): Approval {

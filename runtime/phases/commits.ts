@@ -4,7 +4,7 @@ import { readConfig } from "../project/config";
 import type { Project } from "../project/locate";
 import { Problem } from "../state/problem";
 import { readRaw, writeWhole } from "../system/files";
-import { dirtyFiles, git, gitPaths, literal, tryGit } from "../system/git";
+import { dirtyFiles, git, gitPaths, hasStaged, isMerging, literal, tryGit, unmergedFiles } from "../system/git";
 import { tidy } from "../waves/paths";
 import { nestedRepositories, WORK } from "./keep";
 import { CHECKOUT, slotDir } from "./slots";
@@ -80,7 +80,7 @@ function refuseNestedRepositories(dir: string): void {
 /** Commits all work in a slot, with the repo's hooks. Returns false if there was none. */
 export function commitWork(project: Project, slot: string, message: () => string): boolean {
   const dir = slotDir(project, slot);
-  const unmerged = gitPaths(dir, ["diff", "--name-only", "--diff-filter=U"]);
+  const unmerged = unmergedFiles(dir);
   const marked = unmerged.length
     ? tryGit(dir, ["grep", "-lE", "^(<{7}|>{7}) ", "--", ...unmerged.map(literal)]).out
     : "";
@@ -91,8 +91,7 @@ export function commitWork(project: Project, slot: string, message: () => string
     );
   refuseNestedRepositories(dir);
   git(dir, ["add", "--all", "--", ...workIn(slot)]);
-  const merging = () => tryGit(dir, ["rev-parse", "-q", "--verify", "MERGE_HEAD"]).ok;
-  if (tryGit(dir, ["diff", "--cached", "--quiet"]).ok && !merging()) return false;
+  if (!hasStaged(dir) && !isMerging(dir)) return false;
   commitStaged(project, dir, message());
   return true;
 }

@@ -4,8 +4,9 @@ import { dirtyFiles, git, gitPaths, headOf, tryGit } from "../system/git";
 
 const KEPT = "refs/mindforge/kept";
 
+export const INSTALLED = ["node_modules", ".venv"];
 /** What tools leave behind. It is never a plan's work, even where the project forgot to ignore it. */
-export const LITTER = ["node_modules", ".venv", "__pycache__", ".pytest_cache"];
+const LITTER = [...INSTALLED, "__pycache__", ".pytest_cache"];
 export const WORK = [".", ...LITTER.map((name) => `:(exclude,glob)**/${name}/**`)];
 
 const NOBODY = Object.fromEntries(

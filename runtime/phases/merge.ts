@@ -4,7 +4,7 @@ import { isUnnamed } from "../gates/evidence";
 import type { Failure, Stop } from "../generated/event";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
-import { git, gitPaths, headOf, tryGit } from "../system/git";
+import { git, hasStaged, headOf, tryGit, unmergedFiles } from "../system/git";
 import { commitStaged, templated } from "./commits";
 import { joinDependencies } from "./dependencies";
 import { refreshIgnored } from "./furnish";
@@ -25,7 +25,7 @@ export interface Part {
 function conflictsOf(dir: string, plan: string, args: string[]): string[] {
   const settings = ["rerere.enabled=false", "merge.conflictStyle=diff3"].flatMap((setting) => ["-c", setting]);
   const { ok, said } = tryGit(dir, [...settings, ...args]);
-  const files = ok ? [] : gitPaths(dir, ["diff", "--name-only", "--diff-filter=U"]);
+  const files = ok ? [] : unmergedFiles(dir);
   if (ok || files.length) return files;
   tryGit(dir, [args[0] ?? "", "--abort"]);
   throw new Problem(`git refused to merge ${plan}:\n${said}`, "Mend what it names, then try again.");
@@ -51,19 +51,13 @@ async function mergeOne(bench: Bench, part: Part): Promise<Stop | undefined> {
     resetTo(dir, onto);
     return { kind: "conflict", plan, commit: onto, failure };
   }
-  if (since ? !tryGit(dir, ["diff", "--cached", "--quiet"]).ok : files.length) commitStaged(project, dir, message);
+  if (since ? hasStaged(dir) : files.length) commitStaged(project, dir, message);
   if (since) Object.assign(part, { commit: headOf(dir).commit, since: undefined });
   return undefined;
 }
 
-/** Merges the parts onto `head`, or onto `gathered`: an earlier merge of `head` and some of them. */
-export async function mergeAside(
-  bench: Bench,
-  head: string,
-  parts: Part[],
-  gathered?: string,
-): Promise<Stop | undefined> {
-  resetTo(slotDir(bench.project, bench.slot), gathered ?? head);
+export async function mergeAside(bench: Bench, onto: string, parts: Part[]): Promise<Stop | undefined> {
+  resetTo(slotDir(bench.project, bench.slot), onto);
   for (const part of parts) {
     const conflict = await mergeOne(bench, part);
     if (conflict) return conflict;

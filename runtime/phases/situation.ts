@@ -29,8 +29,8 @@ export function survey(project: Project, phase: Phase, viewpoint: Viewpoint = {}
   const approval = readApproval(project, phase.id);
   const now = approval && proposal(project, phase, history);
   const { changes, missing } = approval && now ? drift(approval, now) : { changes: [], missing: [] };
-  // A plan counts while it is on disk or approved; the approved values are the ones that hold.
   const { stop, baseline = false } = state.phases[phase.id] ?? {};
+  // A plan counts while it is on disk or approved; the approved values are the ones that hold.
   const onDisk = new Map((now?.plans ?? pinnedPlans(phase)).map((plan) => [plan.id, plan]));
   const known = new Map([...onDisk.values(), ...(approval?.plans ?? [])].map((plan) => [plan.id, plan]));
   const plans = [...known.values()].map((plan): Standing => {

@@ -5,7 +5,7 @@ import { hasPassed, type State } from "../state/fold";
 import { listFolder, readRaw, writeWhole } from "../system/files";
 import { git, headOf, tryGit } from "../system/git";
 import { forgetSetup, refreshIgnored } from "./furnish";
-import { gitDirOf, keepLeftovers, LITTER, nestedRepositories } from "./keep";
+import { gitDirOf, INSTALLED, keepLeftovers, nestedRepositories } from "./keep";
 import { isInhabited, readLease } from "./leases";
 
 /** The slot of `isolation: none`: the user's own checkout, which is never cleaned or reset. */
@@ -61,7 +61,7 @@ export function resetTo(dir: string, commit: string): void {
 }
 
 export const removeUntracked = (dir: string) =>
-  git(dir, ["clean", "-dfq", ...LITTER.slice(0, 2).flatMap((name) => ["-e", name])]);
+  git(dir, ["clean", "-dfq", ...INSTALLED.flatMap((name) => ["-e", name])]);
 
 /** Makes a free slot a clean, detached checkout of `commit`, creating it on first use. */
 export function openSlot(project: Project, slot: string, commit: string): string {

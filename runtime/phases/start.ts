@@ -6,7 +6,7 @@ import type { Failure, NamedFailures, Stop } from "../generated/event";
 import type { Attempt } from "../state/fold";
 import { Problem } from "../state/problem";
 import { listed } from "../state/words";
-import { dirtyFiles, git, isAncestor, tipOf, tryGit } from "../system/git";
+import { dirtyFiles, git, isAncestor, isMerging, tipOf, tryGit } from "../system/git";
 import { withLock } from "../system/lock";
 import type { Standing } from "../waves/step";
 import { workIn } from "./commits";
@@ -123,9 +123,8 @@ function footingOn({ project, phase, plans, head, state }: ApprovedScene, plan: 
 
 /** Brings `onto` into begun work, leaving any conflicts in the files for its worker. False if git would not. */
 function bringIn({ project, head }: ApprovedScene, dir: string, { origin, base }: Attempt, onto: string): boolean {
-  const isMerging = () => tryGit(dir, ["rev-parse", "-q", "--verify", "MERGE_HEAD"]).ok;
   if (isAncestor(project.root, origin, head.commit))
-    return tryGit(dir, ["merge", "--ff", "--no-edit", "--no-autostash", onto]).ok || isMerging();
+    return tryGit(dir, ["merge", "--ff", "--no-edit", "--no-autostash", onto]).ok || isMerging(dir);
   // The user's branch was rewritten, and a merge would bring back what they dropped.
   const work = ownChange(dir, base, snapshot(dir, "rewritten"));
   git(dir, ["reset", "--quiet", "--hard", onto]);

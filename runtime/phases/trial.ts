@@ -47,7 +47,7 @@ async function merge(scene: ApprovedScene, bench: Bench, plans: Standing[]): Pro
   const { gathered } = state.phases[phase.id] ?? {};
   const reusable = gathered && !rewritten && isAncestor(project.root, gathered.origin, head.commit);
   const own = { plan: head.branch, commit: head.commit };
-  if (reusable && !(await mergeAside(bench, head.commit, [own, ...parts], gathered.commit))) return parts;
+  if (reusable && !(await mergeAside(bench, gathered.commit, [own, ...parts]))) return parts;
   return (await mergeAside(bench, head.commit, parts)) ?? parts;
 }
 

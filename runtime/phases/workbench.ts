@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { benchFor, hasFastTests, planSeries, suiteSeries } from "../gates/bench";
+import { benchFor, planSeries, plansBeneath, suiteSeries } from "../gates/bench";
 import { failureIn } from "../gates/checks";
 import { excerpt, runCheck } from "../gates/evidence";
 import { withSurroundings } from "../gates/surroundings";
@@ -50,11 +50,9 @@ export async function tryChecks(project: Project, withSuite: boolean): Promise<{
   // After a red merge, the check that failed may be another plan's.
   const others = scene.plans.filter((other) => hasPassed(other.record) && other.checks.includes(broken ?? ""));
   const bench = benchFor(scene, slot, plan);
-  const beneath = scene.plans
-    .filter(({ id }) => plan.record.attempt?.builtOn?.includes(id))
-    .flatMap((other) => other.expectFail ?? []);
+  const beneath = plansBeneath(scene, plan).flatMap((other) => other.expectFail ?? []);
   // The full suite is left to the landing, unless it is what failed there.
-  const suite = withSuite ? suiteSeries(bench, hasFastTests(bench) && !broken ? "fast" : "full") : [];
+  const suite = withSuite ? suiteSeries(bench, broken ? "full" : "fast") : [];
   for (const series of [...planSeries([plan, ...others]), ...suite]) {
     const rules = series.plan ? bench : { ...bench, expected: [...bench.expected, ...beneath] };
     const failure = await withSurroundings(bench, series.resources, async () => {

@@ -78,12 +78,16 @@ export function requirementsOf(project: Project): Requirement[] {
   }));
 }
 
+/** The requirements that are given to this phase, or to none. */
+export const requirementsFor = (project: Project, phase: string) =>
+  requirementsOf(project).filter((row) => (row.phase ?? phase) === phase);
+
 /** The requirements that are due in a phase and that no plan covers. One given to no phase is due in the last. */
 export function uncoveredBy(project: Project, phase: Phase): Requirement[] {
   const coveredIn = (phases: Phase[]) =>
     new Set(phases.flatMap(({ plans }) => plans.flatMap((plan) => plan.requirements)));
   const here = coveredIn([phase]);
-  const open = requirementsOf(project).filter((row) => !here.has(row.id) && (row.phase ?? phase.id) === phase.id);
+  const open = requirementsFor(project, phase.id).filter((row) => !here.has(row.id));
   if (!open.length) return [];
   const folders = phaseFolders(project);
   const anywhere = coveredIn([...folders.values()].map((dir) => loadPhase(project, dir)));

@@ -69,3 +69,9 @@ export const dirtyFiles = (dir: string, pathspec: string[] = []) =>
   gitPaths(dir, ["status", "--porcelain", "--no-renames", "--untracked-files=all", "--", ...pathspec]).map((row) =>
     row.slice(3),
   );
+
+export const isMerging = (dir: string) => tryGit(dir, ["rev-parse", "-q", "--verify", "MERGE_HEAD"]).ok;
+
+export const hasStaged = (dir: string) => !tryGit(dir, ["diff", "--cached", "--quiet"]).ok;
+
+export const unmergedFiles = (dir: string) => gitPaths(dir, ["diff", "--name-only", "--diff-filter=U"]);
